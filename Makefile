@@ -1,0 +1,25 @@
+PYTHON ?= python3
+BIN := .venv/bin
+
+.PHONY: run test lint install
+
+run: install
+	$(BIN)/inkbus demo
+
+test: lint
+	$(BIN)/pytest
+
+lint: install
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	MYPYPATH=.venv/types $(BIN)/mypy -p inkbus.protocol -p inkbus.models -p inkbus.daemon -p inkbus.clients -p inkbus.cli
+
+install: .venv/installed
+
+# mypy does not follow setuptools' package-dir, so it finds the folders through a link named inkbus.
+.venv/installed: pyproject.toml
+	$(PYTHON) -m venv .venv
+	$(BIN)/pip install --quiet --editable '.[test]'
+	mkdir -p .venv/types
+	ln -sfn ../.. .venv/types/inkbus
+	touch $@
