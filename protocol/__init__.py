@@ -1,0 +1,1 @@
+"""The wire protocol: messages, their validation, limits and topics. See docs/protocol.md."""

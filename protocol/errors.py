@@ -1,0 +1,25 @@
+"""Why a request is refused."""
+
+from enum import StrEnum
+
+
+class Code(StrEnum):
+    BAD_MESSAGE = "bad_message"
+    UNKNOWN_TYPE = "unknown_type"
+    BAD_FIELD = "bad_field"
+    TOO_LARGE = "too_large"
+    UNKNOWN_CANVAS = "unknown_canvas"
+    OUT_OF_SYNC = "out_of_sync"
+    UNKNOWN_STROKE = "unknown_stroke"
+    UNKNOWN_LABEL = "unknown_label"
+    FULL = "full"
+    INTERNAL = "internal"
+
+
+class ProtocolError(Exception):
+    """A refused request. It has changed nothing."""
+
+    def __init__(self, code: str, message: str, field: str | None = None) -> None:
+        super().__init__(message)
+        self.code = code
+        self.field = field

@@ -1,0 +1,109 @@
+"""What a client sends."""
+
+from typing import Annotated
+
+from msgspec import Meta, Struct
+
+from inkbus.protocol import limits
+from inkbus.protocol.fields import HeldStroke, History, Name, Number, Points, Text
+
+
+class Message(Struct, tag_field="type", tag=str.lower, kw_only=True, omit_defaults=True):
+    id: Number | None = None
+    """The client's number for a request, which its reply repeats."""
+
+
+class WithOptions(Message, kw_only=True):
+    top: Annotated[int, Meta(ge=1, le=limits.MAX_LABELS)] = 5
+    """How many labels a recognition lists."""
+    labels: Annotated[list[Text], Meta(min_length=1, max_length=limits.MAX_LABELS)] | None = None
+    """The only labels allowed."""
+    exclude: Annotated[list[Text], Meta(max_length=limits.MAX_LABELS)] | None = None
+    target: Text | None = None
+    """A label to score the drawing against."""
+
+
+class Change(Message, kw_only=True):
+    """A step in a canvas's ink."""
+
+    canvas: Name
+    seq: Number
+    """One more than that of the step before."""
+    epoch: Text | None = None
+    """When given, the step applies to that opening of the canvas only."""
+
+
+class Open(WithOptions, kw_only=True):
+    canvas: Name
+    epoch: Text
+    """A random string. The same one again changes nothing; another replaces the canvas."""
+
+
+class Stroke(Change, kw_only=True):
+    stroke: Number
+    """The client's number for the stroke, the same in each of its chunks."""
+    points: Points
+    done: bool = True
+    """False while the pen is down."""
+
+
+class Cancel(Change, kw_only=True):
+    """Remove a stroke from the ink and the history, as if it had never been sent."""
+
+    stroke: Number
+
+
+class Erase(Change, kw_only=True):
+    stroke: Number
+
+
+class Undo(Change, kw_only=True):
+    pass
+
+
+class Redo(Change, kw_only=True):
+    pass
+
+
+class Clear(Change, kw_only=True):
+    """Forget the ink and its history."""
+
+
+class Configure(WithOptions, kw_only=True):
+    """Replace a canvas's options. It takes a `seq`, as a change does."""
+
+    canvas: Name
+    seq: Number
+    epoch: Text | None = None
+
+
+class Sync(WithOptions, kw_only=True):
+    """Replace a whole canvas at once, opening it if need be."""
+
+    canvas: Name
+    epoch: Text
+    seq: Number
+    strokes: Annotated[list[HeldStroke], Meta(max_length=limits.MAX_STROKES)]
+    undo: History | None = None
+    """The strokes that undoing would hide or show, the next one last. By default, all visible ones."""
+    redo: History | None = None
+
+
+class Close(Message, kw_only=True):
+    canvas: Name
+    epoch: Text | None = None
+
+
+class Recognize(WithOptions, kw_only=True):
+    """Recognise a whole drawing, without a canvas."""
+
+    strokes: Annotated[list[Points], Meta(max_length=limits.MAX_STROKES)]
+
+
+class Describe(Message, kw_only=True):
+    pass
+
+
+Request = (
+    Open | Stroke | Cancel | Erase | Undo | Redo | Clear | Configure | Sync | Close | Recognize | Describe
+)
