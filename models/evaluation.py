@@ -1,0 +1,91 @@
+"""How good a model is on labelled drawings."""
+
+from collections import Counter
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+import numpy as np
+
+from inkbus.models.arrays import Doubles, Mask
+from inkbus.models.errors import InkError
+from inkbus.models.ink import Drawing
+from inkbus.models.model import Model
+from inkbus.models.progress import Progress, silent
+from inkbus.models.training.augment import beginning
+
+TOP = (1, 3, 5, 10)
+BINS = 15
+LISTED = 10
+
+
+@dataclass(frozen=True)
+class Confusion:
+    label: str
+    guess: str
+    count: int
+
+
+@dataclass(frozen=True)
+class Report:
+    drawings: int
+    skipped: int
+    """Drawings without a label that the model knows."""
+    top: dict[int, float]
+    calibration_error: float
+    sure: float
+    right_when_sure: float | None
+    worst_labels: dict[str, float]
+    confusions: list[Confusion]
+
+
+def first_share(strokes: list[Doubles], share: float) -> list[Doubles]:
+    """The first `share` of a drawing's ink, by length."""
+    if share >= 1 or not strokes:
+        return strokes
+    points = np.ascontiguousarray(np.concatenate([stroke[:, :2] for stroke in strokes]), np.float64)
+    points, starts = beginning(points, np.cumsum([0, *map(len, strokes)]), share)
+    return np.split(points, starts[1:-1])
+
+
+def calibration_error(probabilities: Doubles, right: Mask) -> float:
+    """The mean gap between the top label's probability and its accuracy, over equal bins of probability."""
+    bins = np.minimum(probabilities * BINS, BINS - 1).astype(int)
+    return float(np.abs(np.bincount(bins, probabilities - right)).sum() / len(bins))
+
+
+def evaluate(
+    model: Model, drawings: Iterable[Drawing], share: float = 1.0, progress: Progress = silent
+) -> Report:
+    options, known = model.options(top=max(TOP)), set(model.labels)
+    ranks, probabilities, sure = [], [], []
+    seen: Counter[str] = Counter()
+    hits: Counter[str] = Counter()
+    confused: Counter[tuple[str, str]] = Counter()
+    count = 0
+    for count, drawing in enumerate(drawings, 1):
+        progress("Evaluating", count, None)
+        if drawing.label is None or drawing.label not in known:
+            continue
+        result = model.recognize(first_share(drawing.strokes, share), options)
+        guesses = [guess.label for guess in result.labels]
+        ranks.append(guesses.index(drawing.label) + 1 if drawing.label in guesses else max(TOP) + 1)
+        probabilities.append(result.labels[0].probability if guesses else 0.0)
+        sure.append(result.sure)
+        seen[drawing.label] += 1
+        hits[drawing.label] += ranks[-1] == 1
+        if ranks[-1] > 1 and guesses:
+            confused[drawing.label, guesses[0]] += 1
+    if not ranks:
+        raise InkError(f"none of the {count} drawings has a `word` that the model knows")
+    rank = np.array(ranks)
+    worst = sorted((hits[label] / seen[label], label) for label in seen)[:LISTED]
+    return Report(
+        drawings=len(rank),
+        skipped=count - len(rank),
+        top={k: float((rank <= k).mean()) for k in TOP},
+        calibration_error=calibration_error(np.array(probabilities), rank == 1),
+        sure=float(np.mean(sure)),
+        right_when_sure=float((rank[sure] == 1).mean()) if any(sure) else None,
+        worst_labels={label: accuracy for accuracy, label in worst},
+        confusions=[Confusion(*pair, times) for pair, times in confused.most_common(LISTED)],
+    )

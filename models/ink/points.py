@@ -1,0 +1,67 @@
+"""Checking a stroke's points, before any kernel sees them."""
+
+import math
+from collections.abc import Iterable, Sequence
+from itertools import chain
+from numbers import Real
+from typing import Any
+
+import numpy as np
+
+from inkbus.models.arrays import Doubles
+from inkbus.models.errors import InkError
+
+MAX_COORDINATE = 1e15
+MAX_POINTS = 250_000
+"""In one drawing. The field's 32-bit sums hold this many segments through one cell."""
+MAX_STROKES = 20_000
+
+Points = Iterable[Sequence[float]] | np.ndarray[Any, Any]
+"""`(x, y)` or `(x, y, t)`, in any unit, y down."""
+
+_PLAIN_NUMBERS = frozenset((int, float))
+_PLAIN_POINTS = frozenset((list, tuple))
+
+
+def check_size(points: int, strokes: int) -> None:
+    if points > MAX_POINTS or strokes > MAX_STROKES:
+        raise InkError(
+            f"the drawing has {points} points in {strokes} strokes; the limits are {MAX_POINTS} and {MAX_STROKES}"
+        )
+
+
+def as_array(points: Points) -> Doubles:
+    """A new (points, 2) array of x and y, or an `InkError` that names the first bad point."""
+    if isinstance(points, np.ndarray) and points.dtype.kind in "iuf" and points.shape[1:] in ((2,), (3,)):
+        array = np.array(points[:, :2], np.float64, order="C")
+        if np.abs(array).max(initial=0) <= MAX_COORDINATE and np.isfinite(points[:, 2:]).all():
+            return array
+    rows: list[Any] = points if isinstance(points, list) else list(points)
+    if _PLAIN_POINTS.issuperset(map(type, rows)) and (widths := set(map(len, rows))) in ({2}, {3}):
+        values = list(chain.from_iterable(rows))
+        # The sum of sizes bounds each one, and is NaN if any is.
+        if _PLAIN_NUMBERS.issuperset(map(type, values)) and _total(values) <= MAX_COORDINATE:
+            return np.ascontiguousarray(np.array(values, np.float64).reshape(-1, widths.pop())[:, :2])
+    return np.array([_checked(i, row) for i, row in enumerate(rows)], np.float64).reshape(-1, 2)
+
+
+def _total(values: Iterable[Any]) -> float:
+    try:
+        return math.fsum(map(abs, values))
+    except OverflowError:
+        return math.inf
+
+
+def _checked(i: int, point: Any) -> tuple[float, float]:
+    if not isinstance(point, Sequence | np.ndarray) or isinstance(point, bytes) or len(point) not in (2, 3):
+        raise InkError(f"points[{i}]: expected (x, y) or (x, y, t), got {point!r:.60}")
+    for axis, value in enumerate(point):
+        is_number = isinstance(value, Real) and not isinstance(value, bool)
+        if not (
+            is_number and abs(value) <= MAX_COORDINATE if axis < 2 else is_number and abs(value) < math.inf
+        ):
+            raise InkError(
+                f"points[{i}][{axis}]: expected a finite number, at most {MAX_COORDINATE:g} for x and y, "
+                f"got {value!r:.60}"
+            )
+    return point[0], point[1]

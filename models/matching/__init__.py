@@ -1,0 +1,1 @@
+"""From features to labels: the category filter, ensemble matching, and their fusion."""

@@ -1,0 +1,89 @@
+"""Two-sided ensemble matching: equations 2 to 5 of Li, Song and Gong (2013).
+
+Descriptors are histograms of equal mass, so their L1 distance is twice the mass less twice their
+overlap, Σ min(a, b). The appearance term (2) and the location term (3) are both taken as
+exponentials, and their product as one byte in the exponent:
+
+    affinity(i, j) = overlap(aᵢ, aⱼ) - |placeᵢ - placeⱼ|² / 16
+
+so that the best partner of each node (4) is a maximum of bytes, over 64 nodes an instruction.
+"""
+
+from typing import Any
+
+import numpy as np
+
+from inkbus.models.arrays import Bytes, Floats, Indices
+from inkbus.models.jit import kernel
+from inkbus.models.matching import lanes
+from inkbus.models.matching.lanes import LANES
+
+GROUP = 4
+"""Blocks of lanes matched at once, so that a query's bin is fetched once for all of them."""
+
+
+@kernel
+def _gap(bank: Bytes, at: int, own: Any) -> Any:
+    theirs = lanes.load(bank, at)
+    return lanes.maximum(lanes.reduce_by(theirs, own), lanes.reduce_by(own, theirs))
+
+
+@kernel
+def _affinity(overlap: Any, bank: Bytes, at: int, x: Any, y: Any) -> Any:
+    return lanes.reduce_by(overlap, lanes.squared_length(_gap(bank, at, x), _gap(bank, at + LANES, y)))
+
+
+@kernel
+def affinities(
+    descriptors: Bytes, places: Bytes, bank: Bytes, chosen: Indices, table: Bytes | None
+) -> tuple[Bytes, Bytes]:
+    """Each node's affinity with its best partner, between a query and the `chosen` graphs of a bank.
+
+    Returns (chosen, query nodes) for the query's side, and (chosen, lanes) for the targets' side.
+    A `table` of (chosen, blocks, query nodes, LANES) gets the affinity of every pair of nodes.
+    """
+    nodes, width = descriptors.shape
+    blocks, size = bank.shape[1], bank.shape[2] * LANES
+    # Most bins of a sketch's patch are empty, and an empty bin overlaps nothing.
+    rows, levels = np.empty(nodes * width + 1, np.uint32), np.empty(nodes * width + 1, np.uint8)
+    ends = np.zeros(nodes + 1, np.uint64)
+    filled = np.uint64(0)
+    for i in range(nodes):
+        for d in range(width):
+            rows[filled], levels[filled] = d * LANES, descriptors[i, d]
+            filled += np.uint64(descriptors[i, d] > 0)
+        ends[i + 1] = filled
+
+    forward = np.zeros((len(chosen), nodes), np.uint8)
+    backward = np.zeros((len(chosen), blocks * LANES), np.uint8)
+    last = len(chosen) * blocks - 1
+    for first in range(0, last + 1, GROUP):
+        # A short last group repeats its last block.
+        group = first, min(first + 1, last), min(first + 2, last), min(first + 3, last)
+        owners = group[0] // blocks, group[1] // blocks, group[2] // blocks, group[3] // blocks
+        at0 = (chosen[owners[0]] * blocks + group[0] % blocks) * size
+        at1 = (chosen[owners[1]] * blocks + group[1] % blocks) * size
+        at2 = (chosen[owners[2]] * blocks + group[2] % blocks) * size
+        at3 = (chosen[owners[3]] * blocks + group[3] % blocks) * size
+        for i in range(nodes):
+            sum0 = sum1 = sum2 = sum3 = lanes.repeat(0)
+            for k in range(ends[i], ends[i + 1]):
+                row, level = rows[k], lanes.repeat(levels[k])
+                sum0 = lanes.add(sum0, lanes.minimum(level, lanes.load(bank, at0 + row)))
+                sum1 = lanes.add(sum1, lanes.minimum(level, lanes.load(bank, at1 + row)))
+                sum2 = lanes.add(sum2, lanes.minimum(level, lanes.load(bank, at2 + row)))
+                sum3 = lanes.add(sum3, lanes.minimum(level, lanes.load(bank, at3 + row)))
+            x, y, tail = lanes.repeat(places[i, 0]), lanes.repeat(places[i, 1]), width * LANES
+            found = (
+                _affinity(sum0, bank, at0 + tail, x, y),
+                _affinity(sum1, bank, at1 + tail, x, y),
+                _affinity(sum2, bank, at2 + tail, x, y),
+                _affinity(sum3, bank, at3 + tail, x, y),
+            )
+            for g in range(GROUP):
+                at = group[g] * LANES
+                lanes.store(backward, at, lanes.maximum(found[g], lanes.load(backward, at)))
+                forward[owners[g], i] = max(forward[owners[g], i], lanes.largest(found[g]))
+                if table is not None:
+                    lanes.store(table, (group[g] * nodes + i) * LANES, found[g])
+    return forward, backward

@@ -1,0 +1,101 @@
+"""Sixty-four bytes as one value inside kernels.
+
+Only LLVM's generic vector operations are used, so the same code becomes AVX-512, AVX2 or NEON.
+"""
+
+from collections.abc import Callable
+from typing import Any
+
+from llvmlite import ir
+from numba import types
+from numba.core import cgutils
+from numba.extending import intrinsic, models, register_model
+
+LANES = 64
+
+_BYTE, _INDEX = ir.IntType(8), ir.IntType(32)
+_BYTES = ir.VectorType(_BYTE, LANES)
+_WORDS = ir.VectorType(ir.IntType(16), LANES)
+
+
+class _Lanes(types.Type):  # type: ignore[misc]
+    def __init__(self) -> None:
+        super().__init__(name="Lanes")
+
+
+class _LanesModel(models.PrimitiveModel):  # type: ignore[misc]
+    def __init__(self, manager: Any, numba_type: Any) -> None:
+        super().__init__(manager, numba_type, _BYTES)
+
+
+register_model(_Lanes)(_LanesModel)
+_lanes = _Lanes()
+
+
+def _call(builder: Any, name: str, result: Any, *args: Any) -> Any:
+    signature = ir.FunctionType(result, [arg.type for arg in args])
+    full_name = f"llvm.{name}.v{LANES}i{args[0].type.element.width}"
+    return builder.call(cgutils.get_or_insert_function(builder.module, signature, full_name), args)
+
+
+def _address(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+    data = context.make_array(signature.args[0])(context, builder, args[0]).data
+    offset = context.cast(builder, args[1], signature.args[1], types.intp)
+    return builder.bitcast(builder.gep(data, [offset]), _BYTES.as_pointer())
+
+
+def _load(_: Any, array: Any, offset: Any) -> Any:
+    def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        return builder.load(_address(context, builder, signature, args), align=1)
+
+    return _lanes(array, offset), build
+
+
+def _store(_: Any, array: Any, offset: Any, value: Any) -> Any:
+    def build(context: Any, builder: Any, signature: Any, args: Any) -> None:
+        builder.store(args[2], _address(context, builder, signature, args), align=1)
+
+    return types.none(array, offset, value), build
+
+
+def _repeat(_: Any, value: Any) -> Any:
+    def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        byte = context.cast(builder, args[0], signature.args[0], types.uint8)
+        first = builder.insert_element(_BYTES(None), byte, _INDEX(0))
+        return builder.shuffle_vector(first, first, ir.VectorType(_INDEX, LANES)(None))
+
+    return _lanes(value), build
+
+
+def _largest(_: Any, value: Any) -> Any:
+    return types.uint8(value), lambda _c, builder, _s, args: _call(
+        builder, "vector.reduce.umax", _BYTE, *args
+    )
+
+
+def _binary(build: Callable[[Any, Any, Any], Any]) -> Any:
+    def typed(_: Any, a: Any, b: Any) -> Any:
+        return _lanes(a, b), lambda _context, builder, _signature, args: build(builder, *args)
+
+    return intrinsic(typed)
+
+
+def _squared_length(builder: Any, dx: Any, dy: Any) -> Any:
+    x, y = builder.zext(dx, _WORDS), builder.zext(dy, _WORDS)
+    total = _call(builder, "uadd.sat", _WORDS, builder.mul(x, x), builder.mul(y, y))
+    scaled = builder.lshr(total, _WORDS([4] * LANES))
+    return builder.trunc(_call(builder, "umin", _WORDS, scaled, _WORDS([255] * LANES)), _BYTES)
+
+
+load: Any = intrinsic(_load)
+"""`load(array, offset)`: the bytes at a flat offset into a contiguous array. Bounds are not checked."""
+store: Any = intrinsic(_store)
+repeat: Any = intrinsic(_repeat)
+largest: Any = intrinsic(_largest)
+add = _binary(lambda builder, a, b: builder.add(a, b))
+minimum = _binary(lambda builder, a, b: _call(builder, "umin", _BYTES, a, b))
+maximum = _binary(lambda builder, a, b: _call(builder, "umax", _BYTES, a, b))
+reduce_by = _binary(lambda builder, a, b: _call(builder, "usub.sat", _BYTES, a, b))
+"""max(a - b, 0)"""
+squared_length = _binary(_squared_length)
+"""min((a² + b²) // 16, 255)"""

@@ -1,0 +1,62 @@
+"""Fusing the filter's scores with ensemble matching of its shortlist."""
+
+from dataclasses import dataclass
+from typing import Protocol
+
+import numpy as np
+
+from inkbus.models.arrays import Floats, Indices
+from inkbus.models.features.graph import StarGraph
+from inkbus.models.jit import kernel
+from inkbus.models.matching.ensemble import Prototypes
+from inkbus.models.matching.svm import Verdict
+
+
+class Ranking(Protocol):
+    def __call__(self, graph: StarGraph, verdict: Verdict) -> Floats:
+        """A logit for each of the verdict's labels."""
+
+
+@kernel
+def highest(values: Floats, count: int) -> Indices:
+    """The places of the `count` highest values, the highest first and the earlier of equals."""
+    best = np.empty(min(count, len(values)), np.int64)
+    for i in range(len(values)):
+        at = min(i, len(best))
+        while at > 0 and values[i] > values[best[at - 1]]:
+            if at < len(best):
+                best[at] = best[at - 1]
+            at -= 1
+        if at < len(best):
+            best[at] = i
+    return best
+
+
+@kernel
+def fuse(
+    scores: Floats, shortlist: Indices, matches: Floats, filter_gain: float, match_gain: float
+) -> Floats:
+    """A label that was not matched counts as matching like the worst that was."""
+    logits = np.empty_like(scores)
+    worst = matches[0]
+    for match in matches:
+        worst = min(worst, match)
+    for label in range(len(scores)):
+        logits[label] = filter_gain * scores[label]
+    for k in range(len(shortlist)):
+        logits[shortlist[k]] += match_gain * (matches[k] - worst)
+    return logits
+
+
+@dataclass(frozen=True)
+class FusedRanking:
+    prototypes: Prototypes
+    shortlist: int
+    """How many of the filter's best labels are matched."""
+    filter_gain: float
+    match_gain: float
+
+    def __call__(self, graph: StarGraph, verdict: Verdict) -> Floats:
+        shortlist = highest(verdict.scores, self.shortlist)
+        matches = self.prototypes.match(graph, verdict.classes[shortlist])
+        return fuse(verdict.scores, shortlist, matches, self.filter_gain, self.match_gain)

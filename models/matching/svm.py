@@ -1,0 +1,75 @@
+"""The category filter: one-vs-rest linear SVMs (equation 7 of Li, Song and Gong), as flat arrays."""
+
+from dataclasses import dataclass
+from typing import NamedTuple, Protocol
+
+import numpy as np
+from numpy.typing import NDArray
+
+from inkbus.models.arrays import Bytes, Floats, Indices, SignedBytes
+from inkbus.models.jit import kernel
+
+
+class Verdict(NamedTuple):
+    """What a filter makes of a drawing."""
+
+    scores: Floats
+    """One for each label; higher is better."""
+    classes: Indices
+    """For each label, the class whose prototypes to match: the label's own number, or that of its
+    unfinished drawings, which is higher by the number of labels."""
+    scribble: bool
+
+
+class Filter(Protocol):
+    def __call__(self, vector: Bytes) -> Verdict: ...
+
+
+@kernel
+def products(matrix: SignedBytes, vector: NDArray[np.integer]) -> Floats:
+    """`matrix @ vector` for small integers, which numpy would widen first and multiply without SIMD."""
+    out = np.empty(len(matrix), np.float32)
+    for row in range(len(matrix)):
+        total = np.int32(0)
+        for d in range(len(vector)):
+            total = np.int32(total + np.int32(np.int32(vector[d]) * np.int32(matrix[row, d])))
+        out[row] = total
+    return out
+
+
+@kernel
+def _judge(
+    vector: Bytes, weights: SignedBytes, steps: Floats, biases: Floats
+) -> tuple[Floats, Indices, bool]:
+    responses = products(weights, vector)
+    for row in range(len(responses)):
+        responses[row] = responses[row] * steps[row] + biases[row]
+    labels = len(responses) // 2
+    scores, classes = np.empty(labels, np.float32), np.empty(labels, np.int64)
+    for label in range(labels):
+        unfinished = responses[labels + label] > responses[label]
+        classes[label] = label + labels * unfinished
+        scores[label] = max(responses[label], responses[labels + label])
+    return scores, classes, responses[-1] > 0
+
+
+@dataclass(frozen=True)
+class SvmFilter:
+    """A row for each label's finished drawings, one for its unfinished ones, and a last for scribbles."""
+
+    weights: SignedBytes
+    """(2 * labels + 1, vector width), in units of the row's step."""
+    steps: Floats
+    biases: Floats
+
+    @classmethod
+    def quantised(cls, weights: Floats, biases: Floats, centre: Floats) -> "SvmFilter":
+        """From weights that apply to `vector - centre`."""
+        steps = np.maximum(np.abs(weights).max(1) / 127, 1e-12).astype(np.float32)
+        levels = np.rint(weights / steps[:, None]).astype(np.int8)
+        return cls(
+            np.ascontiguousarray(levels), steps, (biases - steps * (levels @ centre)).astype(np.float32)
+        )
+
+    def __call__(self, vector: Bytes) -> Verdict:
+        return Verdict(*_judge(vector, self.weights, self.steps, self.biases))
