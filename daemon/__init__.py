@@ -1,0 +1,1 @@
+"""The daemon: sockets, canvases, scheduling and metrics."""
