@@ -1,0 +1,3 @@
+from inkbus.cli.main import main
+
+main()

@@ -1,0 +1,21 @@
+"""Arguments that several commands share."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+Files = Annotated[
+    list[Path], Argument(metavar="FILE...", help="Quick, Draw! ndjson, plain or .gz, or folders of it.")
+]
+ModelFolder = Annotated[
+    str | None, Option("--model", metavar="DIR", help="A model folder, in place of the default.")
+]
+Json = Annotated[bool, Option("--json", help="Print JSON, an object a line.")]
+Top = Annotated[int, Option(min=1, help="How many labels to list.")]
+Labels = Annotated[
+    list[str] | None, Option("--label", metavar="LABEL", help="Allow only this label. Repeatable.")
+]
+Exclude = Annotated[list[str] | None, Option(metavar="LABEL", help="Never guess this label. Repeatable.")]
+Target = Annotated[str | None, Option(metavar="LABEL", help="Score each drawing against this label.")]
+Seed = Annotated[int, Option(min=0, max=2**31 - 1, help="The same seed gives the same result.")]

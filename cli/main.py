@@ -1,0 +1,35 @@
+"""The commands, and how their failures reach the user."""
+
+import sys
+
+import typer
+
+from inkbus.cli import demo, evaluate, recognize, replay, serve, train, watch
+from inkbus.cli.output import printable
+from inkbus.protocol.errors import ProtocolError
+
+app = typer.Typer(
+    help="Recognise sketches while people draw them.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+)
+for command in (
+    serve.serve,
+    demo.demo,
+    replay.replay,
+    watch.watch,
+    recognize.recognize,
+    evaluate.evaluate,
+    train.train,
+    train.train_encoder,
+):
+    app.command()(command)
+
+
+def main() -> None:
+    try:
+        app(prog_name="inkbus")
+    except (OSError, ValueError, ProtocolError) as error:
+        sys.exit(f"inkbus: {printable(str(error))}")

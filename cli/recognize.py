@@ -1,0 +1,40 @@
+"""`inkbus recognize`"""
+
+from inkbus.cli.arguments import Exclude, Files, Json, Labels, ModelFolder, Target, Top
+from inkbus.cli.output import progress_beside_results, say, say_json, summary
+
+
+def recognize(
+    files: Files,
+    model: ModelFolder = None,
+    top: Top = 5,
+    labels: Labels = None,
+    exclude: Exclude = None,
+    target: Target = None,
+    as_json: Json = False,
+) -> None:
+    """Recognise the drawings in files, without a daemon. Prints a line a drawing, in order."""
+    from inkbus.models import Model
+    from inkbus.models.ink import read_drawings
+
+    loaded = Model.load(model)
+    options = loaded.options(top, labels or None, exclude, target)
+    with progress_beside_results() as report:
+        for count, drawing in enumerate(read_drawings(files), 1):
+            result = loaded.recognize(drawing.strokes, options)
+            if as_json:
+                line = {"labels": [guess._asdict() for guess in result.labels], "sure": result.sure}
+                if result.target is not None:
+                    line["target"] = result.target._asdict()
+                say_json(
+                    line
+                    | {
+                        "path": drawing.path,
+                        "line": drawing.line,
+                        "word": drawing.label,
+                        "key_id": drawing.key,
+                    }
+                )
+            else:
+                say(f"{drawing.path}:{drawing.line}: {summary(result)}")
+            report("Recognising", count, None)

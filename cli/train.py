@@ -1,0 +1,69 @@
+"""`inkbus train` and `inkbus train-encoder`"""
+
+from importlib.util import find_spec
+from pathlib import Path
+from typing import Annotated
+
+from typer import Option
+
+from inkbus.cli.arguments import Files, Seed
+from inkbus.cli.evaluate import show
+from inkbus.cli.output import progress, say
+
+PerLabel = Annotated[int, Option(min=2, metavar="N", help="Take the first N drawings of each label.")]
+Extra = Annotated[
+    list[Path] | None,
+    Option(metavar="PATH", help="More drawings, used where their labels agree. Repeatable."),
+]
+
+
+def train(
+    paths: Files,
+    output: Annotated[Path, Option(metavar="DIR", help="The model folder to write.")],
+    valid: Annotated[
+        list[Path] | None, Option(metavar="PATH", help="Held-out drawings. By default, some of each label.")
+    ] = None,
+    extra: Extra = None,
+    per_label: PerLabel = 1000,
+    encoder: Annotated[
+        Path | None, Option(metavar="FILE", help="From train-encoder, in place of the default model's.")
+    ] = None,
+    seed: Seed = 0,
+) -> None:
+    """Train a model on labelled drawings. It needs no PyTorch."""
+    from inkbus.models import evaluation, storage
+    from inkbus.models.features.encoder import Encoder
+    from inkbus.models.model import DEFAULT_FOLDER
+    from inkbus.models.training import pipeline, split
+
+    storage.check_destination(output)
+    output.parent.mkdir(parents=True, exist_ok=True)
+    code = Encoder((encoder or DEFAULT_FOLDER / storage.ENCODER).read_bytes())
+    with progress() as shown:
+        data = split.read(paths, valid or (), extra or (), per_label, seed, shown)
+        model = pipeline.train(data, code, seed, shown)
+    model.save(output)
+    say(f"Wrote {output}: {len(model.labels)} labels. On the held-out drawings, which also calibrated it:")
+    show(evaluation.evaluate(model, data.held_drawings()))
+
+
+def train_encoder(
+    paths: Files,
+    output: Annotated[Path, Option(metavar="FILE", help="The ONNX file to write.")],
+    extra: Extra = None,
+    per_label: PerLabel = 1000,
+    epochs: Annotated[float, Option(min=0.001, help="Passes over the drawings.")] = 50,
+    seed: Seed = 0,
+) -> None:
+    """Learn a new encoder, with PyTorch. Run it again to resume from FILE.checkpoint."""
+    if not (find_spec("torch") and find_spec("onnx")):
+        raise ValueError("learning an encoder needs PyTorch; in the checkout, run: pip install '.[encoder]'")
+    from inkbus.models.training.corpus import read_corpus
+    from inkbus.models.training.encoder import Schedule, learn_encoder
+
+    output.parent.mkdir(parents=True, exist_ok=True)
+    checkpoint = output.with_name(f"{output.name}.checkpoint")
+    with progress() as shown:
+        corpus, labels = read_corpus(paths, per_label, extra or (), progress=shown)
+        output.write_bytes(learn_encoder(corpus, len(labels), Schedule(epochs, seed), checkpoint, shown))
+    say(f"Wrote {output}. Use it with: inkbus train --encoder {output} ...")
