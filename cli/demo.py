@@ -48,6 +48,5 @@ def _draw(address: str) -> None:
             for result, lifted in draw_at_pace(canvas, strokes):
                 if lifted or result.labels[0].label != shown:
                     shown = result.labels[0].label
-                    say(
-                        f"  stroke {canvas.last_stroke + 1}{',   up' if lifted else ', down'}: {summary(result)}"
-                    )
+                    pen = "up" if lifted else "down"
+                    say(f"  stroke {canvas.last_stroke + 1}, pen {pen:4}  {summary(result)}")

@@ -102,7 +102,7 @@ class Canvas:
         return self
 
     def __exit__(self, failure: type[BaseException] | None, *_: object) -> None:
-        # After a failure the daemon may be gone, so the canvas is left to `Client.close`, which does not wait long.
+        # After a failure the daemon may be gone: leave the canvas to `Client.close`, which waits less.
         if failure is None:
             self.close()
 

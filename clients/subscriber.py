@@ -13,7 +13,7 @@ from inkbus.protocol.topics import Kind, topic
 
 
 class Subscriber:
-    """Updates on one canvas or on all, starting with the latest of each. It outlives restarts of the daemon."""
+    """Updates on one canvas or on all, starting with the latest of each. It outlives daemon restarts."""
 
     def __init__(
         self,

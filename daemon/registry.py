@@ -61,7 +61,7 @@ class Registry:
 
     def _evict(self, peer: bytes, name: str, wanted: int, size: Callable[[Session], int], limit: str) -> None:
         """Take from a client that holds more than `peer` would, so that none can lock the others out."""
-        others = [session for session in self._sessions.values() if session.name != name]
+        others = [session for session in self._sessions.values() if session.name != name and size(session)]
         held: Counter[bytes] = Counter()
         for session in self._sessions.values():
             held[session.peer if session.name != name else peer] += size(session)

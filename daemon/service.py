@@ -158,11 +158,10 @@ class Service:
         options = options_of(request, self._model)
         seq, ledger = (request.seq, Ledger.restore(request)) if isinstance(request, Sync) else (0, Ledger())
         session = self.registry.get(request.canvas)
-        if session is not None and session.epoch == request.epoch:
-            # An older `sync` is a late copy, and must not take back the changes since.
-            if isinstance(request, Open) or seq < session.seq:
-                self.registry.touch(session, peer)
-                return session
+        # An older `sync` is a late copy, and must not take back the changes since.
+        if session and session.epoch == request.epoch and (isinstance(request, Open) or seq < session.seq):
+            self.registry.touch(session, peer)
+            return session
         session = Session(request.canvas, request.epoch, seq, ledger, options, self._model)
         self.registry.add(session, peer)
         return session

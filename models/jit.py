@@ -14,7 +14,7 @@ _config: Any = numba.config
 
 
 def _cache_folder() -> str:
-    """A folder for the exact sources that kernels share: numba misses a change to a callee in another file."""
+    """A folder for the exact sources that kernels share: numba misses edits to a callee in another file."""
     digest = hashlib.sha256()
     for package in "features", "matching":
         for source in sorted((Path(__file__).parent / package).glob("*.py")):

@@ -55,7 +55,7 @@ class Model:
         exclude: Iterable[str] | None = None,
         target: str | None = None,
     ) -> Options:
-        """How many labels to list, which to allow, which to leave out, and one to score the drawing against."""
+        """How many labels to list, which to allow, which to leave out, and one to score against."""
         if top < 1:
             raise OptionError("top", f"expected 1 or more, got {top}")
         allowed = None

@@ -19,7 +19,7 @@ from inkbus.models.matching.bank import aligned
 from inkbus.models.matching.confidence import QUANTILES, Percentiles
 from inkbus.models.matching.ensemble import Prototypes
 from inkbus.models.matching.lanes import LANES
-from inkbus.models.matching.ranking import FusedRanking
+from inkbus.models.matching.ranking import FusedRanking, Gains
 from inkbus.models.matching.svm import SvmFilter
 from inkbus.models.recogniser import Recogniser
 
@@ -34,8 +34,7 @@ class _Version(Struct):
 class _Fused(Struct, tag="fused"):
     shortlist: Annotated[int, Meta(ge=1)]
     prototypes_per_class: Annotated[int, Meta(ge=1)]
-    filter_gain: float
-    match_gain: float
+    gains: Gains
 
 
 class _Manifest(_Version):
@@ -56,7 +55,9 @@ def load(folder: Path) -> Recogniser:
                 f"it has format {version}, and this inkbus reads format {FORMAT}; upgrade inkbus"
             )
         return _assemble(folder, msgspec.json.decode(text, type=_Manifest))
-    except (OSError, ValueError, KeyError, msgspec.DecodeError, zipfile.BadZipFile) as error:
+    except (msgspec.DecodeError, UnicodeDecodeError) as error:
+        raise ModelError(f"{folder / MANIFEST}: {error}") from None
+    except (OSError, ValueError, KeyError, zipfile.BadZipFile) as error:
         raise ModelError(f"{folder}: the model cannot be loaded: {error}") from None
 
 
@@ -98,7 +99,7 @@ def _assemble(folder: Path, manifest: _Manifest) -> Recogniser:
         array("prototype_biases", np.float32, graphs),
         fused.prototypes_per_class,
     )
-    ranking = FusedRanking(prototypes, fused.shortlist, fused.filter_gain, fused.match_gain)
+    ranking = FusedRanking(prototypes, fused.shortlist, fused.gains)
     percentiles = Percentiles(array("quantiles", np.float32, labels, QUANTILES))
     return Recogniser(manifest.labels, vectoriser, svm, ranking, percentiles)
 
@@ -131,7 +132,7 @@ def save(recogniser: Recogniser, folder: Path) -> None:
         quantiles=recogniser.percentiles.quantiles,
     )
     files = {ARRAYS: arrays.getvalue()} | ({} if encoder is None else {ENCODER: encoder.onnx})
-    fused = _Fused(ranking.shortlist, ranking.prototypes.per_class, ranking.filter_gain, ranking.match_gain)
+    fused = _Fused(ranking.shortlist, ranking.prototypes.per_class, ranking.gains)
     sums = {name: hashlib.sha256(content).hexdigest() for name, content in files.items()}
     manifest = _Manifest(FORMAT, descriptor, fused, sums, recogniser.labels)
     files[MANIFEST] = msgspec.json.format(msgspec.json.encode(manifest)) + b"\n"

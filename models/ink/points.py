@@ -26,16 +26,20 @@ _PLAIN_POINTS = frozenset((list, tuple))
 def check_size(points: int, strokes: int) -> None:
     if points > MAX_POINTS or strokes > MAX_STROKES:
         raise InkError(
-            f"the drawing has {points} points in {strokes} strokes; the limits are {MAX_POINTS} and {MAX_STROKES}"
+            f"the drawing has {points} points in {strokes} strokes; "
+            f"the limits are {MAX_POINTS} and {MAX_STROKES}"
         )
 
 
 def as_array(points: Points) -> Doubles:
     """A new (points, 2) array of x and y, or an `InkError` that names the first bad point."""
     if isinstance(points, np.ndarray) and points.dtype.kind in "iuf" and points.shape[1:] in ((2,), (3,)):
-        array = np.array(points[:, :2], np.float64, order="C")
-        if np.abs(array).max(initial=0) <= MAX_COORDINATE and np.isfinite(points[:, 2:]).all():
-            return array
+        array = points.astype(np.float64, order="C")
+        # The sum of squares bounds each value, and is NaN if any is.
+        if np.vdot(array, array) <= MAX_COORDINATE**2:
+            return np.ascontiguousarray(array[:, :2])
+    if not isinstance(points, Iterable):
+        raise InkError(f"points: expected a list of points, got {points!r:.60}")
     rows: list[Any] = points if isinstance(points, list) else list(points)
     if _PLAIN_POINTS.issuperset(map(type, rows)) and (widths := set(map(len, rows))) in ({2}, {3}):
         values = list(chain.from_iterable(rows))

@@ -33,8 +33,10 @@ def read_drawings(
     paths: Iterable[str | PathLike[str]], wanted: Callable[[str | None], bool] = lambda _: True
 ) -> Iterator[Drawing]:
     """The drawings in these files and folders whose label is `wanted`, in order."""
-    for path in [file for path in paths for file in _files(Path(path))]:
-        yield from _read(path, wanted)
+    # All paths are looked at first, so that a mistyped one fails before hours of work.
+    files = [file for path in paths for file in _files(Path(path))]
+    for file in files:
+        yield from _read(file, wanted)
 
 
 def _files(path: Path) -> list[Path]:

@@ -4,7 +4,7 @@ Descriptors are histograms of equal mass, so their L1 distance is twice the mass
 overlap, Σ min(a, b). The appearance term (2) and the location term (3) are both taken as
 exponentials, and their product as one byte in the exponent:
 
-    affinity(i, j) = overlap(aᵢ, aⱼ) - |placeᵢ - placeⱼ|² / 16
+    affinity(i, j) = overlap(aᵢ, aⱼ) - |placeᵢ - placeⱼ|² / 64
 
 so that the best partner of each node (4) is a maximum of bytes, over 64 nodes an instruction.
 """
@@ -13,7 +13,7 @@ from typing import Any
 
 import numpy as np
 
-from inkbus.models.arrays import Bytes, Floats, Indices
+from inkbus.models.arrays import Bytes, Indices
 from inkbus.models.jit import kernel
 from inkbus.models.matching import lanes
 from inkbus.models.matching.lanes import LANES

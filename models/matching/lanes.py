@@ -16,6 +16,8 @@ LANES = 64
 _BYTE, _INDEX = ir.IntType(8), ir.IntType(32)
 _BYTES = ir.VectorType(_BYTE, LANES)
 _WORDS = ir.VectorType(ir.IntType(16), LANES)
+_PAIRS = ir.VectorType(ir.IntType(16), LANES // 2)
+_SUMS = ir.VectorType(_INDEX, LANES // 4)
 
 
 class _Lanes(types.Type):  # type: ignore[misc]
@@ -34,7 +36,7 @@ _lanes = _Lanes()
 
 def _call(builder: Any, name: str, result: Any, *args: Any) -> Any:
     signature = ir.FunctionType(result, [arg.type for arg in args])
-    full_name = f"llvm.{name}.v{LANES}i{args[0].type.element.width}"
+    full_name = f"llvm.{name}.v{args[0].type.count}i{args[0].type.element.width}"
     return builder.call(cgutils.get_or_insert_function(builder.module, signature, full_name), args)
 
 
@@ -83,10 +85,37 @@ def _binary(build: Callable[[Any, Any, Any], Any]) -> Any:
 def _squared_length(builder: Any, dx: Any, dy: Any) -> Any:
     x, y = builder.zext(dx, _WORDS), builder.zext(dy, _WORDS)
     total = _call(builder, "uadd.sat", _WORDS, builder.mul(x, x), builder.mul(y, y))
-    scaled = builder.lshr(total, _WORDS([4] * LANES))
+    scaled = builder.lshr(total, _WORDS([6] * LANES))
     return builder.trunc(_call(builder, "umin", _WORDS, scaled, _WORDS([255] * LANES)), _BYTES)
 
 
+def _add_products(_: Any, sums: Any, signed: Any, unsigned: Any) -> Any:
+    def build(_context: Any, builder: Any, _signature: Any, args: Any) -> Any:
+        result, a, b = builder.bitcast(args[0], _SUMS), *(builder.bitcast(arg, _PAIRS) for arg in args[1:])
+        eight, wide = _PAIRS([8] * _PAIRS.count), ir.VectorType(_INDEX, _PAIRS.count)
+        # Shifts widen the even and odd bytes without a shuffle; LLVM knows the rest as one instruction.
+        for x, y in (builder.shl(a, eight), builder.shl(b, eight)), (a, b):
+            x, y = builder.ashr(x, eight), builder.lshr(y, eight)
+            terms = builder.mul(builder.sext(x, wide), builder.sext(y, wide))
+            halves = (
+                builder.shuffle_vector(terms, terms, _SUMS(list(range(i, wide.count, 2)))) for i in (0, 1)
+            )
+            result = builder.add(result, builder.add(*halves))
+        return builder.bitcast(result, _BYTES)
+
+    return _lanes(sums, signed, unsigned), build
+
+
+def _total(_: Any, sums: Any) -> Any:
+    def build(_context: Any, builder: Any, _signature: Any, args: Any) -> Any:
+        return _call(builder, "vector.reduce.add", _INDEX, builder.bitcast(args[0], _SUMS))
+
+    return types.int32(sums), build
+
+
+add_products: Any = intrinsic(_add_products)
+"""`add_products(sums, signed, unsigned)`, where `sums` holds 32-bit parts of a sum, which `total` adds up."""
+total: Any = intrinsic(_total)
 load: Any = intrinsic(_load)
 """`load(array, offset)`: the bytes at a flat offset into a contiguous array. Bounds are not checked."""
 store: Any = intrinsic(_store)
@@ -98,4 +127,4 @@ maximum = _binary(lambda builder, a, b: _call(builder, "umax", _BYTES, a, b))
 reduce_by = _binary(lambda builder, a, b: _call(builder, "usub.sat", _BYTES, a, b))
 """max(a - b, 0)"""
 squared_length = _binary(_squared_length)
-"""min((a² + b²) // 16, 255)"""
+"""min((a² + b²) // 64, 255)"""

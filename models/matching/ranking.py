@@ -1,7 +1,7 @@
 """Fusing the filter's scores with ensemble matching of its shortlist."""
 
 from dataclasses import dataclass
-from typing import Protocol
+from typing import NamedTuple, Protocol
 
 import numpy as np
 
@@ -10,6 +10,8 @@ from inkbus.models.features.graph import StarGraph
 from inkbus.models.jit import kernel
 from inkbus.models.matching.ensemble import Prototypes
 from inkbus.models.matching.svm import Verdict
+
+KNEE = -0.6
 
 
 class Ranking(Protocol):
@@ -32,19 +34,30 @@ def highest(values: Floats, count: int) -> Indices:
     return best
 
 
+class Gains(NamedTuple):
+    """Logits per unit of each score."""
+
+    high: float
+    """Of the filter's score above `KNEE`."""
+    low: float
+    """Of the filter's score below it, where the hinge loss crowds the unlikely labels together."""
+    match: float
+
+
 @kernel
 def fuse(
-    scores: Floats, shortlist: Indices, matches: Floats, filter_gain: float, match_gain: float
+    scores: Floats, shortlist: Indices, matches: Floats, high: float, low: float, match: float
 ) -> Floats:
     """A label that was not matched counts as matching like the worst that was."""
     logits = np.empty_like(scores)
     worst = matches[0]
-    for match in matches:
-        worst = min(worst, match)
+    for each in matches:
+        worst = min(worst, each)
     for label in range(len(scores)):
-        logits[label] = filter_gain * scores[label]
+        above = scores[label] - KNEE
+        logits[label] = above * (high if above > 0 else low)
     for k in range(len(shortlist)):
-        logits[shortlist[k]] += match_gain * (matches[k] - worst)
+        logits[shortlist[k]] += match * (matches[k] - worst)
     return logits
 
 
@@ -53,10 +66,9 @@ class FusedRanking:
     prototypes: Prototypes
     shortlist: int
     """How many of the filter's best labels are matched."""
-    filter_gain: float
-    match_gain: float
+    gains: Gains
 
     def __call__(self, graph: StarGraph, verdict: Verdict) -> Floats:
         shortlist = highest(verdict.scores, self.shortlist)
         matches = self.prototypes.match(graph, verdict.classes[shortlist])
-        return fuse(verdict.scores, shortlist, matches, self.filter_gain, self.match_gain)
+        return fuse(verdict.scores, shortlist, matches, *self.gains)

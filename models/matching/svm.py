@@ -4,10 +4,11 @@ from dataclasses import dataclass
 from typing import NamedTuple, Protocol
 
 import numpy as np
-from numpy.typing import NDArray
 
 from inkbus.models.arrays import Bytes, Floats, Indices, SignedBytes
 from inkbus.models.jit import kernel
+from inkbus.models.matching import lanes
+from inkbus.models.matching.lanes import LANES
 
 
 class Verdict(NamedTuple):
@@ -26,13 +27,17 @@ class Filter(Protocol):
 
 
 @kernel
-def products(matrix: SignedBytes, vector: NDArray[np.integer]) -> Floats:
-    """`matrix @ vector` for small integers, which numpy would widen first and multiply without SIMD."""
-    out = np.empty(len(matrix), np.float32)
+def products(matrix: SignedBytes, vector: Bytes) -> Floats:
+    """`matrix @ vector` in bytes, which numpy would widen first and multiply without SIMD."""
+    out, width = np.empty(len(matrix), np.float32), len(vector)
+    whole = width - width % LANES
     for row in range(len(matrix)):
-        total = np.int32(0)
-        for d in range(len(vector)):
-            total = np.int32(total + np.int32(np.int32(vector[d]) * np.int32(matrix[row, d])))
+        sums = lanes.repeat(0)
+        for d in range(0, whole, LANES):
+            sums = lanes.add_products(sums, lanes.load(matrix, row * width + d), lanes.load(vector, d))
+        total = lanes.total(sums)
+        for d in range(whole, width):
+            total += matrix[row, d] * np.int32(vector[d])
         out[row] = total
     return out
 

@@ -1,5 +1,7 @@
 """Seeded variations of a drawing: other hands, other pens, and unfinished work."""
 
+# ruff: noqa: NPY002 (in a kernel, `np.random` is numba's own generator, one for each thread)
+
 import math
 from typing import NamedTuple
 

@@ -31,7 +31,7 @@ CHECKPOINT_STEPS = 200
 
 @dataclass(frozen=True)
 class Schedule:
-    epochs: float = 50
+    epochs: float = 60
     seed: int = 0
 
 
@@ -75,7 +75,8 @@ def learn_encoder(
             partial.replace(checkpoint)
         progress("Learning the encoder", step + 1, steps)
     rng = np.random.default_rng([schedule.seed, 2])
-    return export(network, (batches.part(i, 0.0, rng)[0] for i in range(16)))
+    onnx: bytes = export(network, (batches.part(i, 0.0, rng)[0] for i in range(16)))
+    return onnx
 
 
 def _loss(scores: Tensor, truth: Tensor, labels: int) -> Tensor:

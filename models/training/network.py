@@ -16,7 +16,7 @@ LAYERS = ((4, 2, 1, 32), (3, 2, 1, 80), (3, 1, 1, 96), (3, 2, 1, 192), (3, 1, 0,
 """Kernel size, stride, padding and channels of each convolution."""
 INPUT_SCALE = 1 / 128
 WEIGHT_LEVELS = 63
-"""Seven bits: on x86 without VNNI, onnxruntime adds pairs of products in 16 bits, which eight would overflow."""
+"""Seven bits: on x86 without VNNI, onnxruntime adds pairs of products in 16 bits; eight would overflow."""
 
 
 class Layer(nn.Module):

@@ -5,6 +5,7 @@ and is then refined against the classes that the filter confuses with its own.
 """
 
 import warnings
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 from sklearn.cluster import KMeans
@@ -22,15 +23,15 @@ from inkbus.models.training.refine import Refiner
 from inkbus.models.training.samples import Samples
 from inkbus.models.training.svm import Svms
 
-PER_CLASS = 4
+PER_CLASS = 8
 NEIGHBOURS = 16
 """How many graphs, of different drawings, are averaged into a prototype."""
 RIVALS = 5
 """How many wrong labels a sample is matched against, while refining."""
-FILTER_SAY = 0.0
+FILTER_SAY = 0.7
 """Logits per unit of the filter's score, while refining."""
-EPOCHS = 1
-_BATCH = 512
+EPOCHS = 3
+_BATCH = 2048
 _CLUSTERED = 1000
 """Samples of a class, at most."""
 
@@ -51,18 +52,23 @@ def learn_prototypes(
 
     refiner = Refiner(first, descriptor.nodes, PER_CLASS)
     shortlists, scores = rivals(svms, vectors, classes)
-    total = EPOCHS * len(classes)
-    for epoch in range(EPOCHS):
-        for start in range(0, len(classes), _BATCH):
-            part, done = slice(start, start + _BATCH), epoch * len(classes) + start
-            graphs = _graphs(samples.take(part)._replace(seed=samples.seed + done), descriptor)
-            refiner.learn(graphs, shortlists[part], FILTER_SAY * scores[part], pace=1 - done / total)
-            progress("Refining prototypes", done, total)
+    parts = EPOCHS * [slice(start, start + _BATCH) for start in range(0, len(classes), _BATCH)]
+
+    def batch(step: int) -> Graphs:
+        """Varied afresh in each epoch."""
+        return _graphs(samples.take(parts[step % len(parts)])._replace(seed=samples.seed + step), descriptor)
+
+    with ThreadPoolExecutor(1) as pool:
+        coming = pool.submit(batch, 0)
+        for step, part in enumerate(parts):
+            graphs, coming = coming.result(), pool.submit(batch, step + 1)
+            refiner.learn(graphs, shortlists[part], FILTER_SAY * scores[part], pace=1 - step / len(parts))
+            progress("Refining prototypes", step + 1, len(parts))
     return refiner.prototypes
 
 
 def rivals(svms: Svms, vectors: SignedBytes, classes: Indices) -> tuple[Indices, Floats]:
-    """Each sample's own class, then those of the filter's best other labels; and the filter's scores for them."""
+    """Each sample's own class, then those of the filter's best other labels; and their scores."""
     labels = len(svms.biases) // 2
     count = min(RIVALS, labels - 1)
     shortlists = np.empty((len(classes), 1 + count), np.int64)
@@ -90,6 +96,7 @@ def _graphs(samples: Samples, descriptor: Descriptor) -> Graphs:
 def neighbourhoods(vectors: SignedBytes, drawings: Indices, count: int, seed: int) -> list[list[int]]:
     """For each of `count` clusters, the samples nearest its centre: one a drawing, the nearest first."""
     values = vectors.astype(np.float32)
+    values -= values.mean(0)
     values /= np.linalg.norm(values, axis=1, keepdims=True) + 1e-6
     with warnings.catch_warnings(
         action="ignore", category=ConvergenceWarning

@@ -22,7 +22,7 @@ from inkbus.models.matching.lanes import LANES
 
 GAIN = 30.0
 """Logits per unit of matching score, while learning."""
-RATES = (4.0, 1.0, 0.002, 0.004)
+RATES = (5.0, 1.2, 0.0025, 0.005)
 """Adagrad's, for descriptors, places, node weights and biases."""
 _NEGLIGIBLE = 0.01
 """A prototype that moves the loss less than this is not updated."""
@@ -52,8 +52,9 @@ class Refiner:
     def learn(self, graphs: Graphs, shortlists: Indices, priors: Floats, pace: float) -> float:
         """One step on a batch. Each shortlist of classes starts with the right one. Returns the mean loss."""
         p = self.prototypes
+        batch = graphs.descriptors, graphs.places, graphs.counts, shortlists, priors
         model = p.bank, p.weights, p.biases, p.per_class
-        loss = _descend(*graphs, shortlists, priors, GAIN, *model, self._values, self._slopes, self._touched)
+        loss = _descend(*batch, GAIN, *model, self._values, self._slopes, self._touched)
         self._step(pace)
         return loss / len(shortlists)
 
@@ -65,13 +66,13 @@ class Refiner:
 
 @kernel
 def _pull(descriptor: Bytes, place: Bytes, node: Floats, slope: Floats, force: float) -> None:
-    """Add `force` times the gradient of a pair's affinity. The overlap's corner is rounded over a few levels."""
+    """Add `force` times the gradient of a pair's affinity. The overlap's corner is rounded off."""
     width, push = len(descriptor), np.float32(force)
     for d in range(width):
         ahead = (np.float32(descriptor[d]) - node[d]) * np.float32(0.25) + np.float32(0.5)
         slope[d] += push * min(max(ahead, np.float32(0)), np.float32(descriptor[d] > 0))
     for axis in range(2):
-        slope[width + axis] += push * (place[axis] - node[width + axis]) / 8
+        slope[width + axis] += push * (place[axis] - node[width + axis]) / 32
 
 
 @kernel

@@ -11,89 +11,94 @@ from dataclasses import dataclass
 
 import numpy as np
 from sklearn.svm import LinearSVC
+from threadpoolctl import threadpool_limits
 
 from inkbus.models.arrays import Floats, Indices, SignedBytes
 from inkbus.models.matching.svm import SvmFilter, products
 from inkbus.models.progress import Progress
-from inkbus.models.training.whitening import STEP, Whitening
+from inkbus.models.training.basis import Basis
 
-POSITIVE_WEIGHT = 10.0
-"""Against each negative, when there are hundreds of labels. It keeps the scores of unlikely labels apart."""
-C = 0.003
-ROUNDS = 3
-NEGATIVES_PER_POSITIVE = 12
+POSITIVE_WEIGHT = 6.0
+"""Against each negative. It keeps the scores of unlikely labels apart."""
 UNFINISHED_HANDICAP = 0.0
-"""Taken off the response of unfinished classes. It trades early guesses for right ones on finished drawings."""
+"""Taken off unfinished classes' responses. It trades early guesses for right ones on finished drawings."""
+ROUNDS = 3
+NEGATIVES_PER_POSITIVE = 18
 _ROWS = 16_384
 """How many vectors are scored at a time."""
-_NEVER = -10.0
-"""The response of a class that has no samples."""
 
 
 @dataclass(frozen=True)
 class Svms:
-    """Over whitened vectors."""
+    """Over the vectors of a `Basis`."""
 
     weights: Floats
     biases: Floats
 
     def responses(self, vectors: SignedBytes) -> Iterator[Floats]:
         for start in range(0, len(vectors), _ROWS):
-            values = vectors[start : start + _ROWS] * np.float32(STEP)
-            yield values @ self.weights.T + self.biases
+            yield vectors[start : start + _ROWS].astype(np.float32) @ self.weights.T + self.biases
 
-    def as_filter(self, whitening: Whitening) -> SvmFilter:
-        return SvmFilter.quantised(self.weights @ whitening.matrix.T, self.biases, whitening.centre)
+    def as_filter(self, basis: Basis) -> SvmFilter:
+        return SvmFilter.quantised(self.weights @ basis.matrix.T, self.biases, basis.centre)
 
 
-def fit_svms(vectors: SignedBytes, classes: Indices, labels: int, progress: Progress) -> Svms:
-    """One SVM for each class, against all but the other class of its own label."""
+def fit_svms(vectors: SignedBytes, classes: Indices, labels: int, cost: float, progress: Progress) -> Svms:
+    """One SVM for each class, against all but the other class of its own label.
+
+    `cost` is C for a class of one sample and vectors of unit variance, so it holds for any amount of data.
+    """
     count = 2 * labels + 1
-    svms = Svms(np.zeros((count, vectors.shape[1]), np.float32), np.full(count, _NEVER, np.float32))
     label_of = np.where(classes == 2 * labels, labels, classes % labels)
-    weight = float(np.clip(labels / 4, 1, POSITIVE_WEIGHT))
-    present = np.unique(classes)
+    some = vectors[:: max(1, len(vectors) // _ROWS)].astype(np.float32)
+    variance = float(some.var(0).sum()) + 1
+    problem = _Problem(vectors, some.mean(0), variance**0.5, cost * count / (len(classes) * variance))
 
-    def fit(c: int) -> None:
+    def fit(c: int) -> tuple[Floats, float]:
         positives = np.flatnonzero(classes == c)
-        others = np.flatnonzero(label_of != label_of[positives[0]])
-        svms.weights[c], svms.biases[c] = _fit_one(vectors, positives, others, weight)
+        return problem.fit(positives, np.flatnonzero(label_of != label_of[positives[0]]))
 
-    with ThreadPoolExecutor(os.cpu_count()) as pool:
-        for done, _ in enumerate(pool.map(fit, present), 1):
-            progress("Fitting the SVMs", done, len(present))
-    svms.biases[labels:-1] -= UNFINISHED_HANDICAP
+    svms = Svms(np.empty((count, vectors.shape[1]), np.float32), np.empty(count, np.float32))
+    with threadpool_limits(1), ThreadPoolExecutor(os.cpu_count()) as pool:
+        for c, (weights, bias) in enumerate(pool.map(fit, range(count))):
+            svms.weights[c], svms.biases[c] = weights, bias - UNFINISHED_HANDICAP * (labels <= c < 2 * labels)
+            progress("Fitting the SVMs", c + 1, count)
     return svms
 
 
-def _fit_one(
-    vectors: SignedBytes, positives: Indices, others: Indices, weight: float
-) -> tuple[Floats, float]:
-    size = min(len(others), max(2000, NEGATIVES_PER_POSITIVE * len(positives)))
-    # The first working set: samples near the class's mean, and an even sprinkling of the rest.
-    near = _responses(vectors, vectors[positives].mean(0), 0.0)[others]
-    negatives = np.union1d(
-        _highest(near, size // 2), np.arange(0, len(others), max(1, 8 * len(others) // size))
-    )
-    svm = LinearSVC(C=C, dual=False, tol=0.01, class_weight={1: weight}, intercept_scaling=10)
-    for rounds_left in reversed(range(ROUNDS)):
-        rows = np.concatenate([positives, others[negatives]])
-        svm.fit(vectors[rows] * STEP, (np.arange(len(rows)) < len(positives)).astype(int))
-        if not rounds_left:
-            break
-        responses = _responses(vectors, svm.coef_[0], svm.intercept_[0])[others]
-        hardest = _highest(responses, size)
-        missed = np.setdiff1d(hardest[responses[hardest] > -1], negatives)
-        if len(missed) < len(negatives) / 100:
-            break
-        negatives = np.union1d(missed, negatives[responses[negatives] > -1.05])
-    return svm.coef_[0], svm.intercept_[0]
+class _Problem:
+    def __init__(self, vectors: SignedBytes, mean: Floats, spread: float, c: float) -> None:
+        self._vectors, self._mean = vectors, mean
+        self._sums = products(vectors, np.ones(vectors.shape[1], np.uint8))
+        # liblinear penalises the bias like any weight, unless its constant input is large.
+        self._settings = {"C": c, "intercept_scaling": spread, "class_weight": {1: POSITIVE_WEIGHT}}
+
+    def fit(self, positives: Indices, others: Indices) -> tuple[Floats, float]:
+        size = min(len(others), max(2000, NEGATIVES_PER_POSITIVE * len(positives)))
+        # The first working set: samples near the class's mean, and an even sprinkling of the rest.
+        near = self._responses(self._vectors[positives].mean(0) - self._mean, 0.0)[others]
+        sprinkled = np.arange(0, len(others), max(1, 12 * len(others) // size))
+        negatives = np.union1d(_highest(near, size // 4), sprinkled)
+        svm = LinearSVC(dual=False, tol=0.03, **self._settings)
+        for rounds_left in reversed(range(ROUNDS)):
+            rows = np.concatenate([positives, others[negatives]])
+            svm.fit(self._vectors[rows], (np.arange(len(rows)) < len(positives)).astype(int))
+            if not rounds_left:
+                break
+            responses = self._responses(svm.coef_[0], svm.intercept_[0])[others]
+            hardest = _highest(responses, size)
+            missed = np.setdiff1d(hardest[responses[hardest] > -1], negatives)
+            if len(missed) < len(negatives) / 100:
+                break
+            negatives = np.union1d(missed, negatives[responses[negatives] > -1.02])
+        return svm.coef_[0], svm.intercept_[0]
+
+    def _responses(self, weights: Floats, bias: float) -> Floats:
+        """With the weights rounded to bytes, which is close enough to choose a working set."""
+        step = float(np.abs(weights).max()) / 127 + 1e-12
+        levels = np.rint(weights / step + 128).astype(np.uint8)
+        return np.asarray((products(self._vectors, levels) - 128 * self._sums) * step + bias)
 
 
 def _highest(values: Floats, count: int) -> Indices:
     return np.argpartition(values, -count)[-count:]
-
-
-def _responses(vectors: SignedBytes, weights: Floats, bias: float) -> Floats:
-    step = float(np.abs(weights).max()) / 2047 + 1e-12
-    return np.asarray(products(vectors, np.rint(weights / step).astype(np.int16)) * (step * STEP) + bias)

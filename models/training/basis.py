@@ -1,0 +1,65 @@
+"""The filter's vectors as its SVMs learn from them, a signed byte a value.
+
+The pooled star graph is whitened and shortened, since its bins move together. The encoder's code
+is left as it is: half of it is zeros, which liblinear skips, and whitening it lost accuracy.
+"""
+
+import os
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from itertools import accumulate, islice
+
+import numpy as np
+from scipy.linalg import block_diag
+from sklearn.decomposition import PCA
+from threadpoolctl import threadpool_limits
+
+from inkbus.models.arrays import Bytes, Floats, SignedBytes
+from inkbus.models.features.vector import Vectoriser
+from inkbus.models.progress import Progress
+from inkbus.models.training.samples import Samples
+
+COMPONENTS, COMPONENTS_ALONE = 24, 160
+"""Of the pooled star graph, beside a code and without one."""
+SPREAD = 8.0
+"""Each component's standard deviation: about that of a value of the code."""
+_FITTED_CHUNKS = 5
+
+
+@dataclass(frozen=True)
+class Basis:
+    centre: Floats
+    matrix: Floats
+
+    @classmethod
+    def fit(cls, samples: Samples, vectoriser: Vectoriser) -> "Basis":
+        graph_only, code = Vectoriser(vectoriser.descriptor, None), vectoriser.width - vectoriser.pooled_width
+        pooled = np.concatenate(
+            [_vectors(part, graph_only) for part in islice(samples.chunks(), _FITTED_CHUNKS)]
+        )
+        size = min(COMPONENTS if code else COMPONENTS_ALONE, *pooled.shape)
+        pca = PCA(size, svd_solver="covariance_eigh").fit(pooled.astype(np.float64))
+        # One level of a byte is noise, and must not be magnified.
+        whitening = SPREAD * pca.components_.T / np.sqrt(pca.explained_variance_ + 1.0)
+        centre, matrix = np.pad(pca.mean_, (0, code)), block_diag(whitening, np.eye(code))
+        return cls(centre.astype(np.float32), matrix.astype(np.float32))
+
+    def of(self, sets: list[Samples], vectoriser: Vectoriser, progress: Progress) -> SignedBytes:
+        """The vectors of some sets of samples, one set after another."""
+        chunks = [chunk for samples in sets for chunk in samples.chunks()]
+        edges = [0, *accumulate(len(chunk.chosen) for chunk in chunks)]
+        out = np.empty((edges[-1], self.matrix.shape[1]), np.int8)
+
+        def fill(i: int) -> int:
+            values = (_vectors(chunks[i], vectoriser) - self.centre) @ self.matrix
+            out[edges[i] : edges[i + 1]] = np.rint(values).clip(-127, 127)
+            return edges[i + 1]
+
+        with threadpool_limits(1), ThreadPoolExecutor(os.cpu_count()) as pool:
+            for done in pool.map(fill, range(len(chunks))):
+                progress("Encoding the samples", done, len(out))
+        return out
+
+
+def _vectors(samples: Samples, vectoriser: Vectoriser) -> Bytes:
+    return np.stack([vectoriser(field, vectoriser.descriptor(field)) for field in samples.fields()])
