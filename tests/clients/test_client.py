@@ -1,0 +1,84 @@
+import math
+import signal
+
+import numpy as np
+import pytest
+
+from inkbus.clients import Client, ProtocolError, Subscriber, UnavailableError
+from tests.support.daemon import Daemon
+from tests.support.drawings import HOUSE, SUN, guesses
+
+
+def test_the_client_gives_what_the_library_gives(client, model, name):
+    canvas = client.open(name, top=3)
+    for stroke in HOUSE:
+        canvas.add_stroke(np.array(stroke), wait=False)
+    expected = guesses(model.recognize(HOUSE, model.options(top=3)))
+    assert guesses(canvas.result()) == guesses(client.recognize(map(np.array, HOUSE), top=3)) == expected
+
+
+def test_one_client_keeps_many_canvases_apart(client, name):
+    house, sun = client.open(f"{name}-house"), client.open(f"{name}-sun")
+    for canvas, strokes in (house, HOUSE), (sun, SUN):
+        for stroke in strokes:
+            canvas.add_stroke(stroke, wait=False)
+    assert [canvas.result().labels[0].label for canvas in (sun, house)] == ["sun", "house"]
+
+
+def test_more_events_than_any_queue_holds_lose_no_ink(client, model, name):
+    canvas, points = client.open(name), np.random.default_rng(0).normal(size=(6000, 2)).cumsum(0)
+    for point in points:
+        canvas.add_stroke([point], done=False, wait=False)
+    assert guesses(canvas.result()) == guesses(model.recognize([points]))
+
+
+@pytest.mark.parametrize(
+    ("mistake", "code", "field"),
+    [
+        (lambda canvas: canvas.add_stroke([(1, math.nan)]), "bad_field", "points"),
+        (lambda canvas: canvas.add_stroke([]), "bad_field", "points"),
+        (lambda canvas: canvas.erase(5), "unknown_stroke", "stroke"),
+        (lambda canvas: canvas.configure(labels=["unicorn"]), "unknown_label", "labels"),
+        (lambda canvas: canvas.configure(labels="cat"), "bad_field", "labels"),
+    ],
+)
+def test_a_canvas_goes_on_after_a_refusal(client, model, name, mistake, code, field):
+    canvas = client.open(name, top=2)
+    canvas.add_stroke(HOUSE[0])
+    with pytest.raises(ProtocolError) as refusal:
+        mistake(canvas)
+    assert (refusal.value.code, refusal.value.field) == (code, field)
+    assert guesses(canvas.add_stroke(HOUSE[1])) == guesses(model.recognize(HOUSE[:2]))[:2]
+
+
+def test_a_closed_canvas_refuses_ink(client, name):
+    with client.open(name) as canvas:
+        canvas.add_stroke(HOUSE[0])
+    with pytest.raises(ProtocolError, match="was closed"):
+        canvas.add_stroke(HOUSE[1])
+
+
+def test_silence_is_explained(short_folder):
+    with Client(f"ipc://{short_folder}/nobody", timeout=0.1) as client:  # noqa: SIM117
+        with pytest.raises(UnavailableError, match="inkbus serve"):
+            client.open("a")
+
+
+def test_pen_and_subscriber_outlive_an_outage_in_mid_stroke(model):
+    with (
+        Daemon() as daemon,
+        Client(daemon.listen, timeout=1) as client,
+        Subscriber(daemon.publish) as updates,
+    ):
+        canvas = client.open("a", exclude=["barn"])
+        canvas.add_stroke(HOUSE[0])
+        canvas.add_stroke(HOUSE[1][:1], done=False)
+        daemon.stop(signal.SIGKILL)
+        with pytest.raises(UnavailableError):
+            canvas.add_stroke(HOUSE[1][1:])
+        daemon.start()
+        client._connection.timeout = 30
+        result = canvas.add_stroke(HOUSE[2])
+        assert guesses(result) == guesses(model.recognize(HOUSE, model.options(exclude=["barn"])))
+        while updates.receive(30) != result:
+            pass

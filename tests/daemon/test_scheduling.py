@@ -1,0 +1,96 @@
+import signal
+from contextlib import contextmanager
+
+import numpy as np
+
+from inkbus.clients import Client, Subscriber
+from inkbus.daemon.turns import Turns
+from tests.support.daemon import Daemon, eventually
+from tests.support.drawings import HOUSE, guesses, random_stroke
+from tests.support.wire import Wire
+
+
+@contextmanager
+def paused(daemon):
+    """What is sent meanwhile has queued up by the time the daemon looks."""
+    daemon.process.send_signal(signal.SIGSTOP)
+    try:
+        yield
+    finally:
+        daemon.process.send_signal(signal.SIGCONT)
+
+
+def test_queued_events_are_all_applied_and_answered_together(daemon, wire, model, name):
+    rng = np.random.default_rng(0)
+    strokes = [random_stroke(rng).tolist() for _ in range(300)]
+    wire.ask("open", canvas=name, epoch="e")
+    with paused(daemon):
+        for i, points in enumerate(strokes):
+            wire.send("stroke", id=i, canvas=name, seq=i + 1, stroke=i, points=points)
+    replies = wire.until(seq=300, id=299)
+    assert len(replies) < 150
+    for reply in replies:
+        assert guesses(reply) == guesses(model.recognize(strokes[: reply["seq"]]))
+
+
+def test_a_flood_does_not_starve_another_pen(daemon, wire, name):
+    with Wire(daemon.listen) as flood, Subscriber(daemon.publish, kinds=["recognition"]) as updates:
+        wire.ask("open", canvas=name, epoch="e")
+        wire.ask("clear", canvas=name, seq=1)
+        flood.ask("describe")
+        while updates.receive(30).canvas != name:
+            pass
+        with paused(daemon):
+            for seq in range(1, 901):
+                flood.send(
+                    "sync",
+                    canvas=f"{name}-flood",
+                    epoch="e",
+                    seq=seq,
+                    strokes=[{"stroke": 0, "points": HOUSE[0]}],
+                )
+            wire.send("stroke", canvas=name, seq=2, stroke=0, points=HOUSE[0])
+        served = 0
+        while ((update := updates.receive(30)).canvas, update.seq) != (name, 2):
+            served += update.canvas == f"{name}-flood"
+        assert served < 100
+        flood.until(seq=900)
+
+
+def test_a_client_that_never_reads_blocks_nobody(daemon, client):
+    with Wire(daemon.listen) as deaf:
+        for _ in range(5000):
+            deaf.send("describe")
+        eventually(lambda: daemon.metric("inkbus_dropped_replies_total"))
+        assert client.recognize(HOUSE).labels[0].label == "house"
+
+
+def test_peers_take_turns_whatever_they_have_waiting():
+    turns = Turns()
+    for peer, job in (b"a", 1), (b"a", 2), (b"a", 3), (b"b", 4):
+        turns.add(peer, job)
+    assert [turns.next() for _ in range(4)] == [1, 4, 2, 3]
+    assert not turns
+
+
+def test_an_idle_canvas_expires_and_its_pen_goes_on(model):
+    with Daemon(settings="idle_seconds = 0.5") as daemon, Client(daemon.listen) as client:
+        with Subscriber(daemon.publish, kinds=["closed"]) as updates:
+            canvas = client.open("idle")
+            canvas.add_stroke(HOUSE[0])
+            assert updates.receive(30).reason == "expired"
+        assert client.describe().canvases == 0
+        assert guesses(canvas.add_stroke(HOUSE[1])) == guesses(model.recognize(HOUSE[:2]))
+
+
+def test_a_greedy_client_cannot_lock_others_out():
+    limits = "max_canvases = 4\nmax_total_points = 50000"
+    with Daemon(settings=limits) as daemon, Wire(daemon.listen) as greedy, Wire(daemon.listen) as modest:
+        codes = [greedy.ask("open", canvas=f"g{i}", epoch="e").get("code") for i in range(5)]
+        assert codes == [None, None, None, None, "full"]
+        assert greedy.ask("stroke", canvas="g3", seq=1, stroke=0, points=[[1, 2]] * 50_000)["seq"] == 1
+        assert greedy.ask("stroke", canvas="g2", seq=1, stroke=0, points=[[1, 2]])["code"] == "full"
+        assert modest.ask("open", canvas="m", epoch="e")["type"] == "opened"
+        assert modest.ask("stroke", canvas="m", seq=1, stroke=0, points=HOUSE[0])["type"] == "recognition"
+        assert daemon.metric("inkbus_points") == len(HOUSE[0])
+        assert greedy.ask("redo", canvas="g2", seq=1)["type"] == "recognition"

@@ -1,0 +1,43 @@
+import os
+import subprocess
+import sys
+
+from tests.support.drawings import ROOT
+
+
+def python(*arguments, **environment):
+    done = subprocess.run(
+        [sys.executable, *arguments], env=os.environ | environment, cwd=ROOT, capture_output=True, text=True
+    )
+    assert done.returncode == 0, done.stdout + done.stderr
+    return done.stdout
+
+
+def test_matching_is_right_on_a_processor_without_wide_vectors(tmp_path):
+    tests = "tests/models/matching/test_kernels.py"
+    output = python("-m", "pytest", "-q", tests, NUMBA_CPU_NAME="generic", NUMBA_CACHE_DIR=str(tmp_path))
+    assert "passed" in output
+
+
+def test_telemetry_is_off_before_onnxruntime_is_imported():
+    watch = """
+import os, sys
+def note(event, arguments):
+    if event == "import" and arguments[0] == "onnxruntime":
+        print(os.environ["ORT_DISABLE_TELEMETRY"])
+sys.addaudithook(note)
+from inkbus.models import Model
+"""
+    assert python("-c", watch, ORT_DISABLE_TELEMETRY="0").split() == ["1"]
+
+
+def test_kernels_run_where_no_cache_can_be_written():
+    script = """
+import numpy, tempfile
+def refuse(*_, **__):
+    raise PermissionError
+tempfile.TemporaryFile = refuse  # How numba tries a folder. Root could write to any.
+from inkbus.models.matching.ranking import highest
+print(highest(numpy.arange(3.0), 1), highest.stats.cache_path)
+"""
+    assert python("-c", script).split() == ["[2]", "None"]

@@ -1,0 +1,80 @@
+import hashlib
+import json
+import shutil
+
+import numpy as np
+import pytest
+
+from inkbus.models import Model, ModelError
+from inkbus.models.model import DEFAULT_FOLDER
+from tests.support.drawings import HOUSE
+
+
+@pytest.fixture
+def folder(tmp_path):
+    return shutil.copytree(DEFAULT_FOLDER, tmp_path / "model")
+
+
+def edit(folder, change):
+    manifest = json.loads((folder / "model.json").read_text())
+    change(manifest)
+    (folder / "model.json").write_text(json.dumps(manifest))
+
+
+def reseal(folder, name):
+    digest = hashlib.sha256((folder / name).read_bytes()).hexdigest()
+    edit(folder, lambda manifest: manifest["sha256"].update({name: digest}))
+
+
+def test_a_saved_model_gives_the_same_results(model, tmp_path):
+    model.save(tmp_path / "new" / "模型")
+    options = model.options(top=345, target="barn")
+    assert Model.load(tmp_path / "new" / "模型").recognize(HOUSE, options) == model.recognize(HOUSE, options)
+
+
+@pytest.mark.parametrize("name", ["model.json", "arrays.npz", "encoder.onnx"])
+def test_a_cut_or_missing_file_is_refused(folder, name):
+    (folder / name).write_bytes((folder / name).read_bytes()[:500])
+    with pytest.raises(ModelError, match=name):
+        Model.load(folder)
+    (folder / name).unlink()
+    with pytest.raises(ModelError, match=name):
+        Model.load(folder)
+
+
+@pytest.mark.parametrize(
+    ("change", "cause"),
+    [
+        (lambda m: m.update(format=99), "format 99"),
+        (lambda m: m["labels"].pop(), "does not fit"),
+        (lambda m: m["labels"].append("cat"), "stands twice"),
+        (lambda m: m["descriptor"].update(grid=20), "does not fit"),
+        (lambda m: m["descriptor"].update(pitch=50), "pitch"),
+    ],
+)
+def test_a_manifest_that_does_not_fit_is_refused(folder, change, cause):
+    edit(folder, change)
+    with pytest.raises(ModelError, match=cause):
+        Model.load(folder)
+
+
+def test_pickled_arrays_are_not_loaded(folder):
+    np.savez(folder / "arrays.npz", svm_weights=np.array([{}], object))
+    reseal(folder, "arrays.npz")
+    with pytest.raises(ModelError, match="allow_pickle=False"):
+        Model.load(folder)
+
+
+def test_an_encoder_that_is_none_is_refused(folder):
+    (folder / "encoder.onnx").write_text("hello")
+    reseal(folder, "encoder.onnx")
+    with pytest.raises(ModelError, match="not an inkbus encoder"):
+        Model.load(folder)
+
+
+@pytest.mark.parametrize("theirs", ["notes.txt", "model.json"])
+def test_saving_replaces_nothing_but_a_model(model, tmp_path, theirs):
+    (tmp_path / theirs).write_text("mine")
+    with pytest.raises(ModelError, match="name a new or empty"):
+        model.save(tmp_path)
+    assert [(file.name, file.read_text()) for file in tmp_path.iterdir()] == [(theirs, "mine")]

@@ -1,0 +1,64 @@
+import numpy as np
+import pytest
+from sklearn.svm import LinearSVC
+
+from inkbus.models import Model
+from inkbus.models.features.graph import Graphs
+from inkbus.models.features.hog import Hog
+from inkbus.models.training import pipeline, split, svm
+from inkbus.models.training.augment import Variation
+from inkbus.models.training.corpus import read_corpus
+from inkbus.models.training.prototypes import average
+from inkbus.models.training.refine import Refiner
+from tests.support.drawings import HOUSE, SUN, shaky, write_set
+
+RIGHT = [[(0, 50), (200, 50)], [(150, 0), (200, 50), (150, 100)]]
+SHAPES = {"right": RIGHT, "left": [[(-x, y) for x, y in s] for s in RIGHT], "=家": HOUSE, "sun": SUN}
+
+
+@pytest.fixture(scope="module")
+def data(tmp_path_factory):
+    return split.read([write_set(tmp_path_factory.mktemp("set") / "a.ndjson", SHAPES, 6)])
+
+
+@pytest.mark.parametrize("with_encoder", [True, False])
+def test_a_few_drawings_teach_new_labels_and_mirror_images_stay_apart(model, data, tmp_path, with_encoder):
+    pipeline.train(data, model.recogniser.vectoriser.encoder if with_encoder else None).save(tmp_path)
+    learned, rng = Model.load(tmp_path), np.random.default_rng(5)
+    for label, strokes in [*SHAPES.items()] * 5:
+        best = learned.recognize(shaky(strokes, rng)).labels[0]
+        assert best.label == label
+        assert 0.5 < best.probability < 1
+
+
+def test_the_same_seed_gives_the_same_model(data):
+    first, same, other = (pipeline.train(data, None, seed).recognize(HOUSE[:2]) for seed in (1, 1, 2))
+    assert first == same != other
+
+
+def test_a_working_set_gives_the_svm_of_all_samples():
+    rng, count = np.random.default_rng(0), 41
+    classes = rng.integers(count, size=8000)
+    vectors = (rng.normal(0, 20, (count, 24))[classes] + rng.normal(0, 12, (8000, 24))).astype(np.int8)
+    fitted = svm.fit_svms(vectors, classes, 20, 12.0, lambda *_: None)
+    variance, kept = vectors.var(0).sum(), classes != 23
+    whole = LinearSVC(
+        C=12 * count / (8000 * variance),
+        class_weight={1: svm.POSITIVE_WEIGHT},
+        intercept_scaling=variance**0.5,
+    )
+    expected = whole.fit(vectors[kept], (classes[kept] == 3).astype(int)).decision_function(vectors)
+    assert np.abs(next(fitted.responses(vectors))[:, 3] - expected).mean() < 0.05
+
+
+def test_refining_tells_apart_classes_that_began_alike(tmp_path):
+    corpus, _ = read_corpus([write_set(tmp_path / "a.ndjson", {"a": HOUSE, "b": HOUSE[:2]}, 50)], 50)
+    hog = Hog()
+    graphs = Graphs.of(
+        list(map(hog, corpus.fields(np.arange(100), 1.0, Variation(0.5)))), hog.nodes, hog.width
+    )
+    refiner = Refiner([average(graphs)] * 2, hog.nodes, 1)
+    shortlists, priors = np.column_stack([corpus.targets, 1 - corpus.targets]), np.zeros((100, 2), np.float32)
+    losses = [refiner.learn(graphs, shortlists, priors, 1.0) for _ in range(15)]
+    assert losses[0] == pytest.approx(np.log(2))
+    assert losses[-1] < losses[0] / 3

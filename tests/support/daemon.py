@@ -1,0 +1,87 @@
+"""Real `inkbus` processes."""
+
+import signal
+import subprocess
+import sys
+import tempfile
+import time
+import urllib.request
+from pathlib import Path
+
+from prometheus_client.parser import text_string_to_metric_families
+
+INKBUS = [sys.executable, "-m", "inkbus.cli"]
+_direct = urllib.request.build_opener(urllib.request.ProxyHandler({}))
+
+
+def inkbus(*arguments, **options):
+    return subprocess.run(
+        [*INKBUS, *map(str, arguments)], capture_output=True, text=True, timeout=600, **options
+    )
+
+
+def fetch(url):
+    with _direct.open(url, timeout=10) as response:
+        return response.read().decode()
+
+
+def eventually(probe, seconds=30):
+    """The first true value that `probe` gives."""
+    deadline = time.monotonic() + seconds
+    while not (value := probe()):
+        assert time.monotonic() < deadline, "it did not happen in time"
+        time.sleep(0.02)
+    return value
+
+
+class Daemon:
+    def __init__(self, *flags, settings="", command=INKBUS, own_sockets=True, **options):
+        self._folder = tempfile.TemporaryDirectory()
+        self.folder = Path(self._folder.name)
+        (self.folder / "inkbus.toml").write_text(settings)
+        self._command = [
+            *command,
+            "serve",
+            "--metrics",
+            "127.0.0.1:0",
+            "--config",
+            self.folder / "inkbus.toml",
+        ]
+        if own_sockets:
+            self._command += [
+                "--listen",
+                f"ipc://{self.folder}/pens",
+                "--publish",
+                f"ipc://{self.folder}/news",
+            ]
+        self._command += flags
+        self._options = options
+
+    @property
+    def log(self):
+        return (self.folder / "log").read_text()
+
+    def start(self):
+        with (self.folder / "log").open("w") as log:
+            self.process = subprocess.Popen(self._command, stdout=log, stderr=log, **self._options)
+        eventually(lambda: "ready:" in self.log or self.process.poll() is not None, 240)
+        assert self.process.poll() is None, self.log
+        ready = dict(word.split("=") for word in self.log.split("ready:")[1].splitlines()[0].split())
+        self.listen, self.publish, self.metrics = ready["listen"], ready["publish"], ready["metrics"]
+
+    def stop(self, number=signal.SIGTERM):
+        self.process.send_signal(number)
+        return self.process.wait(30)
+
+    def metric(self, name, **labels):
+        families = text_string_to_metric_families(fetch(f"http://{self.metrics}/metrics"))
+        samples = [sample for family in families for sample in family.samples if sample.name == name]
+        return sum(sample.value for sample in samples if labels.items() <= sample.labels.items())
+
+    def __enter__(self):
+        self.start()
+        return self
+
+    def __exit__(self, *_):
+        self.stop(signal.SIGKILL)
+        self._folder.cleanup()
