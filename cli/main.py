@@ -1,6 +1,8 @@
 """The commands, and how their failures reach the user."""
 
+import io
 import sys
+from typing import cast
 
 import typer
 
@@ -29,6 +31,7 @@ for command in (
 
 
 def main() -> None:
+    cast(io.TextIOWrapper, sys.stdout).reconfigure(errors="backslashreplace")
     try:
         app(prog_name="inkbus")
     except (OSError, ValueError, ProtocolError) as error:

@@ -123,4 +123,4 @@ class _Loop:
         except zmq.ZMQError as error:
             if error.errno not in (zmq.EAGAIN, zmq.EHOSTUNREACH):
                 raise
-            self._metrics.dropped.inc()
+            self._metrics.dropped += 1

@@ -51,8 +51,7 @@ class Service:
         self._metrics = metrics
         self.registry = Registry(settings, self._on_close)
         self.turns: Turns[Session] = Turns()
-        metrics.canvases.set_function(lambda: len(self.registry))
-        metrics.points.set_function(lambda: self.registry.points)
+        metrics.held = lambda: (len(self.registry), self.registry.points)
 
     def receive(self, peer: bytes, frame: bytes) -> None:
         arrived = time.perf_counter()
@@ -76,12 +75,12 @@ class Service:
         else:
             self._metrics.stage["ink"].observe(time.perf_counter() - decoded)
         self._metrics.stage["decode"].observe(decoded - arrived)
-        self._metrics.events.labels(request.__struct_config__.tag).inc()
+        self._metrics.events[str(request.__struct_config__.tag)] += 1
 
     def refuse(self, peer: bytes, error: ProtocolError, id: int | None, canvas: str | None = None) -> None:
         reply = Error(id=id, code=error.code, message=str(error), field=error.field, canvas=canvas)
         self._send(peer, encode(reply))
-        self._metrics.errors.labels(error.code).inc()
+        self._metrics.errors[error.code] += 1
 
     def answer(self, session: Session) -> None:
         """Send one recognition for all of a canvas's unanswered events, and publish it."""
@@ -101,7 +100,7 @@ class Service:
             self._metrics.stage["publish"].observe(time.perf_counter() - answered)
         self._metrics.stage["reply"].observe(answered - recognised)
         self._metrics.record(session.canvas.work)
-        self._metrics.coalesced.inc(len(arrivals) - 1)
+        self._metrics.coalesced += len(arrivals) - 1
         for arrived in arrivals:
             self._metrics.event_seconds.observe(answered - arrived)
 
@@ -193,7 +192,7 @@ class Service:
         self.answer(session)
         if reason != "synced":
             self._publisher.close(session, reason)
-            self._metrics.closed.labels(reason).inc()
+            self._metrics.closed[reason] += 1
 
 
 def _on_the_wire(result: models.Recognition) -> Recognition:

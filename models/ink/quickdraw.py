@@ -56,7 +56,7 @@ def _files(path: Path) -> list[Path]:
 
 def _read(path: Path, wanted: Callable[[str | None], bool]) -> Iterator[Drawing]:
     opener = gzip.open if path.suffix.lower() == ".gz" else open
-    number = 0
+    number, line = 0, None
     try:
         with opener(path, "rt", encoding="utf-8-sig") as file:
             for number, text in enumerate(iter(lambda: file.readline(MAX_LINE_LENGTH + 1), ""), 1):
@@ -76,6 +76,8 @@ def _read(path: Path, wanted: Callable[[str | None], bool]) -> Iterator[Drawing]
         raise InkError(f"{path}: not UTF-8 text; save it as UTF-8, or name it .gz if it is gzipped") from None
     except (OSError, EOFError, zlib.error) as error:
         raise InkError(f"{path}: cannot be read past line {number}: {error}") from None
+    if line is None:
+        raise InkError(f"{path}: the file is empty")
 
 
 def _parse(drawing: msgspec.Raw) -> list[Doubles]:

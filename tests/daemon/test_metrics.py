@@ -31,6 +31,15 @@ def test_rebuilds_and_cache_hits_are_counted(daemon, client, name):
 
 
 @needs_prometheus
+def test_promtool_accepts_the_metrics(daemon, wire):
+    wire.ask("paint")
+    wire.ask("describe")
+    text = fetch(f"http://{daemon.metrics}/metrics")
+    assert 'inkbus_errors_total{code="unknown_type"}' in text
+    subprocess.run(["promtool", "check", "metrics"], input=text, text=True, check=True)
+
+
+@needs_prometheus
 def test_prometheus_gets_a_latency_for_every_stage(daemon, client, name, tmp_path):
     client.open(name).add_stroke(HOUSE[0])
     job = {"job_name": "inkbus", "scrape_interval": "1s", "static_configs": [{"targets": [daemon.metrics]}]}

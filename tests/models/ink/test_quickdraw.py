@@ -56,11 +56,12 @@ def test_a_bad_line_is_named(tmp_path, bad, cause):
 @pytest.mark.parametrize(
     ("name", "data", "cause"),
     [
+        ("a.ndjson", b"\n", "is empty"),
         ("a.ndjson", CAT.encode("utf-16"), "not UTF-8"),
         ("a.gz", gzip.compress(CAT.encode(), mtime=0)[:-12], "cannot be read"),
         ("a.gz", gzip.compress(b"0" * (quickdraw.MAX_LINE_LENGTH + 9), 1, mtime=0), "longer than"),
     ],
-    ids=["utf-16", "cut", "endless line"],
+    ids=["empty", "utf-16", "cut", "endless line"],
 )
 def test_an_unreadable_file_is_named(tmp_path, name, data, cause):
     (tmp_path / name).write_bytes(data)

@@ -51,7 +51,7 @@ def test_variations_follow_their_seed(tmp_path):
 @pytest.mark.parametrize(
     ("text", "error", "cause"),
     [
-        ("", TrainingError, "no drawings"),
+        (line("sun", []), TrainingError, "no drawings"),
         (line("sun", SUN) * 5, TrainingError, "two labels or more"),
         (line("sun", SUN) * 5 + line("house", HOUSE), TrainingError, "'house' has one drawing"),
         (line("sun", SUN) + line(None, SUN), InkError, r"a\.ndjson:2: the drawing has no `word`"),
