@@ -11,6 +11,7 @@ from inkbus.models.model import Model
 from inkbus.models.progress import Progress, silent
 from inkbus.models.recogniser import Recogniser
 from inkbus.models.training.augment import Variation
+from inkbus.models.training.balance import balanced
 from inkbus.models.training.basis import Basis
 from inkbus.models.training.calibration import FIRST_GAINS, calibrate
 from inkbus.models.training.prototypes import learn_prototypes
@@ -40,7 +41,9 @@ def train(data: Split, encoder: Encoder | None, seed: int = 0, progress: Progres
     vectors = basis.of([samples, noise], vectoriser, progress)
     classes = np.concatenate([samples.classes(labels), noise.classes(labels)])
     svms = fit_svms(vectors, classes, labels, COST if encoder else COST_ALONE, progress)
-    prototypes = learn_prototypes(samples, vectors[: len(samples.chosen)], svms, DESCRIPTOR, seed, progress)
+    vectors = vectors[: len(samples.chosen)]
+    svms = balanced(svms, vectors, samples.classes(labels))
+    prototypes = learn_prototypes(samples, vectors, svms, DESCRIPTOR, seed, progress)
 
     ranking = FusedRanking(prototypes, SHORTLIST, FIRST_GAINS)
     percentiles = Percentiles(np.zeros((labels, QUANTILES), np.float32))

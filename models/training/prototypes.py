@@ -28,9 +28,10 @@ NEIGHBOURS = 16
 """How many graphs, of different drawings, are averaged into a prototype."""
 RIVALS = 5
 """How many wrong labels a sample is matched against, while refining."""
-FILTER_SAY = 0.7
-"""Logits per unit of the filter's score, while refining."""
-EPOCHS = 3
+FILTER_SAY = 4.0
+"""Logits per unit of the filter's score, while refining: matching learns what the filter gets wrong."""
+EPOCHS = 4
+VARIATION = Variation(warp=0.4, pen=0.4)
 _BATCH = 2048
 _CLUSTERED = 1000
 """Samples of a class, at most."""
@@ -56,7 +57,10 @@ def learn_prototypes(
 
     def batch(step: int) -> Graphs:
         """Varied afresh in each epoch."""
-        return _graphs(samples.take(parts[step % len(parts)])._replace(seed=samples.seed + step), descriptor)
+        return _graphs(
+            samples.take(parts[step % len(parts)])._replace(variation=VARIATION, seed=samples.seed + step),
+            descriptor,
+        )
 
     with ThreadPoolExecutor(1) as pool:
         coming = pool.submit(batch, 0)

@@ -22,7 +22,7 @@ from inkbus.models.matching.lanes import LANES
 
 GAIN = 30.0
 """Logits per unit of matching score, while learning."""
-RATES = (5.0, 1.2, 0.0025, 0.005)
+RATES = (1.75, 0.42, 0.0009, 0.0018)
 """Adagrad's, for descriptors, places, node weights and biases."""
 _NEGLIGIBLE = 0.01
 """A prototype that moves the loss less than this is not updated."""

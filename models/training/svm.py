@@ -20,8 +20,6 @@ from inkbus.models.training.basis import Basis
 
 POSITIVE_WEIGHT = 6.0
 """Against each negative. It keeps the scores of unlikely labels apart."""
-UNFINISHED_HANDICAP = 0.0
-"""Taken off unfinished classes' responses. It trades early guesses for right ones on finished drawings."""
 ROUNDS = 3
 NEGATIVES_PER_POSITIVE = 18
 _ROWS = 16_384
@@ -60,8 +58,8 @@ def fit_svms(vectors: SignedBytes, classes: Indices, labels: int, cost: float, p
 
     svms = Svms(np.empty((count, vectors.shape[1]), np.float32), np.empty(count, np.float32))
     with threadpool_limits(1), ThreadPoolExecutor(os.cpu_count()) as pool:
-        for c, (weights, bias) in enumerate(pool.map(fit, range(count))):
-            svms.weights[c], svms.biases[c] = weights, bias - UNFINISHED_HANDICAP * (labels <= c < 2 * labels)
+        for c, fitted in enumerate(pool.map(fit, range(count))):
+            svms.weights[c], svms.biases[c] = fitted
             progress("Fitting the SVMs", c + 1, count)
     return svms
 
