@@ -8,7 +8,7 @@ import numpy as np
 from inkbus.models.arrays import Doubles, Floats
 from inkbus.models.jit import kernel
 
-SURE = 0.8
+SURE = 0.75
 """The probability, among the allowed labels, from which a guess is sure."""
 SURE_AMONG_ALL = 0.3
 """What it also needs among all labels. Under a short list, something else easily wins the first."""

@@ -10,6 +10,9 @@ from inkbus.models.jit import kernel
 from inkbus.models.matching import lanes
 from inkbus.models.matching.lanes import LANES
 
+BLEND = 0.35
+"""A label scores the higher of its two responses, and a little more if the other is within this of it."""
+
 
 class Verdict(NamedTuple):
     """What a filter makes of a drawing."""
@@ -52,9 +55,10 @@ def _judge(
     labels = len(responses) // 2
     scores, classes = np.empty(labels, np.float32), np.empty(labels, np.int64)
     for label in range(labels):
-        unfinished = responses[labels + label] > responses[label]
-        classes[label] = label + labels * unfinished
-        scores[label] = max(responses[label], responses[labels + label])
+        finished, unfinished = responses[label], responses[labels + label]
+        classes[label] = label + labels * (unfinished > finished)
+        closeness = max(0.0, BLEND - abs(finished - unfinished))
+        scores[label] = max(finished, unfinished) + closeness**2 / (4 * BLEND)
     return scores, classes, responses[-1] > 0
 
 

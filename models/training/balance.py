@@ -1,4 +1,4 @@
-"""Shifting the SVMs' biases so that their scores compare. Each SVM was fitted without regard to the others."""
+"""Shifting the SVMs' biases so that their scores compare. Each was fitted without regard to the others."""
 
 import numpy as np
 from scipy.special import softmax
@@ -9,6 +9,8 @@ from inkbus.models.training.svm import Svms
 
 UNFINISHED_HANDICAP = 0.0
 """Taken off unfinished classes' responses. It trades early guesses for right ones on finished drawings."""
+SCRIBBLE_MARGIN = 0.5
+"""Added to the scribbles' response, so that what only resembles one is not `sure` either."""
 _HIGH, _LOW = 4.0, 9.0
 """Logits per unit of response, above and below the knee."""
 _PRIOR = 150.0
@@ -28,4 +30,4 @@ def balanced(svms: Svms, vectors: SignedBytes, classes: Indices) -> Svms:
         shifts -= (slopes * shares).sum(0) / curvature
         start += len(shares)
     shifts[labels:] -= UNFINISHED_HANDICAP
-    return Svms(svms.weights, svms.biases + np.pad(shifts, (0, 1)))
+    return Svms(svms.weights, svms.biases + np.append(shifts, np.float32(SCRIBBLE_MARGIN)))

@@ -80,5 +80,4 @@ def test_pen_and_subscriber_outlive_an_outage_in_mid_stroke(model):
         client._connection.timeout = 30
         result = canvas.add_stroke(HOUSE[2])
         assert guesses(result) == guesses(model.recognize(HOUSE, model.options(exclude=["barn"])))
-        while updates.receive(30) != result:
-            pass
+        assert result in iter(lambda: updates.receive(30), None)

@@ -1,3 +1,5 @@
+from contextlib import ExitStack
+
 import msgpack
 import zmq
 
@@ -19,12 +21,13 @@ def test_an_update_is_a_topic_and_the_pens_own_map(daemon, wire, name):
 def test_each_new_subscriber_gets_the_latest_at_once(daemon, client, name):
     canvas = client.open(name)
     result = [canvas.add_stroke(stroke) for stroke in HOUSE][-1]
-    kinds = ["recognition", "ink"]
-    with Subscriber(daemon.publish, canvas=name, kinds=kinds) as first:
-        assert first.receive(30) == result
-        with Subscriber(daemon.publish, canvas=name, kinds=kinds) as second:
-            assert second.receive(30) == result
-            assert [stroke.points for stroke in second.receive(30).strokes] == HOUSE
+    with ExitStack() as stack:
+        for kind in 2 * ["recognition", "ink"]:
+            update = stack.enter_context(Subscriber(daemon.publish, canvas=name, kinds=[kind])).receive(30)
+            if kind == "ink":
+                assert [stroke.points for stroke in update.strokes] == HOUSE
+            else:
+                assert update == result
 
 
 def test_the_last_ink_always_arrives(daemon, client, name):

@@ -58,10 +58,11 @@ def test_a_flood_does_not_starve_another_pen(daemon, wire, name):
 
 
 def test_a_client_that_never_reads_blocks_nobody(daemon, client):
+    before = daemon.metric("inkbus_dropped_replies_total")
     with Wire(daemon.listen) as deaf:
         for _ in range(5000):
             deaf.send("describe")
-        eventually(lambda: daemon.metric("inkbus_dropped_replies_total"))
+        eventually(lambda: daemon.metric("inkbus_dropped_replies_total") > before + 100)
         assert client.recognize(HOUSE).labels[0].label == "house"
 
 

@@ -63,8 +63,9 @@ def test_filter_equals_the_svms_in_floating_point(seed):
     centre, vector = np.full(333, 120, np.float32), rng.integers(0, 256, 333, np.uint8)
     responses = weights @ (vector - centre) + biases
     verdict = SvmFilter.quantised(weights, biases, centre)(vector)
-    np.testing.assert_allclose(verdict.scores, responses[:20].reshape(2, 10).max(0), atol=0.05)
-    np.testing.assert_allclose(responses[verdict.classes], verdict.scores, atol=0.05)
+    pairs = responses[:20].reshape(2, 10)
+    np.testing.assert_allclose(verdict.scores, special.logsumexp(8 * pairs, axis=0) / 8, atol=0.05)
+    np.testing.assert_allclose(responses[verdict.classes], pairs.max(0), atol=0.05)
     assert list(verdict.classes % 10) == list(range(10))
     assert verdict.scribble == (responses[-1] > 0)
 
