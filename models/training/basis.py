@@ -4,20 +4,18 @@ The pooled star graph is whitened and shortened, since its bins move together. T
 is left as it is: half of it is zeros, which liblinear skips, and whitening it lost accuracy.
 """
 
-import os
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from itertools import accumulate, islice
 
 import numpy as np
 from scipy.linalg import block_diag
 from sklearn.decomposition import PCA
-from threadpoolctl import threadpool_limits
 
 from inkbus.models.arrays import Bytes, Floats, SignedBytes
 from inkbus.models.features.vector import Vectoriser
 from inkbus.models.progress import Progress
 from inkbus.models.training.samples import Samples
+from inkbus.models.training.workers import in_parallel
 
 COMPONENTS, COMPONENTS_ALONE = 24, 160
 """Of the pooled star graph, beside a code and without one."""
@@ -55,9 +53,8 @@ class Basis:
             out[edges[i] : edges[i + 1]] = np.rint(values).clip(-127, 127)
             return edges[i + 1]
 
-        with threadpool_limits(1), ThreadPoolExecutor(os.cpu_count()) as pool:
-            for done in pool.map(fill, range(len(chunks))):
-                progress("Encoding the samples", done, len(out))
+        for done in in_parallel(fill, len(chunks)):
+            progress("Encoding the samples", done, len(out))
         return out
 
 

@@ -4,19 +4,17 @@ Each class is fitted on a working set: its own samples, and the others that come
 The rest would add nothing to the loss.
 """
 
-import os
 from collections.abc import Iterator
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 
 import numpy as np
 from sklearn.svm import LinearSVC
-from threadpoolctl import threadpool_limits
 
 from inkbus.models.arrays import Floats, Indices, SignedBytes
 from inkbus.models.matching.svm import SvmFilter, products
 from inkbus.models.progress import Progress
 from inkbus.models.training.basis import Basis
+from inkbus.models.training.workers import in_parallel
 
 POSITIVE_WEIGHT = 6.0
 """Against each negative. It keeps the scores of unlikely labels apart."""
@@ -57,10 +55,9 @@ def fit_svms(vectors: SignedBytes, classes: Indices, labels: int, cost: float, p
         return problem.fit(positives, np.flatnonzero(label_of != label_of[positives[0]]))
 
     svms = Svms(np.empty((count, vectors.shape[1]), np.float32), np.empty(count, np.float32))
-    with threadpool_limits(1), ThreadPoolExecutor(os.cpu_count()) as pool:
-        for c, fitted in enumerate(pool.map(fit, range(count))):
-            svms.weights[c], svms.biases[c] = fitted
-            progress("Fitting the SVMs", c + 1, count)
+    for c, fitted in enumerate(in_parallel(fit, count)):
+        svms.weights[c], svms.biases[c] = fitted
+        progress("Fitting the SVMs", c + 1, count)
     return svms
 
 
