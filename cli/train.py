@@ -65,5 +65,5 @@ def train_encoder(
     checkpoint = output.with_name(f"{output.name}.checkpoint")
     with progress() as shown:
         corpus, labels = read_corpus(paths, per_label, extra or (), progress=shown)
-        output.write_bytes(learn_encoder(corpus, len(labels), Schedule(epochs, seed), checkpoint, shown))
+        output.write_bytes(learn_encoder(corpus, labels, Schedule(epochs, seed), checkpoint, shown))
     say(f"Wrote {output}. Use it with: inkbus train --encoder {output} ...")

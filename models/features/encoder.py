@@ -1,11 +1,12 @@
 """The learned encoder: a small 8-bit convolutional network over the field, run by onnxruntime."""
 
+import json
 import os
 from typing import Any
 
 import numpy as np
 
-from inkbus.models.arrays import Bytes
+from inkbus.models.arrays import Bytes, Floats
 from inkbus.models.features.field import SHAPE
 from inkbus.models.jit import kernel
 
@@ -44,6 +45,14 @@ class Encoder:
     def __call__(self, field: Bytes, out: Bytes) -> None:
         """Write the field's code, `width` bytes, to `out`."""
         _mean(self._run(field), out)
+
+    def head(self, labels: tuple[str, ...]) -> Floats | None:
+        """The classifier it was learned with, if for just these labels: (classes, width + 1 for a bias)."""
+        if json.loads(self._session.get_modelmeta().custom_metadata_map.get("labels", "[]")) != list(labels):
+            return None
+        return np.asarray(
+            self._session.run(("head",), {"field": np.zeros((1, *SHAPE), np.uint8)})[0], np.float32
+        )
 
     def _run(self, field: Bytes) -> Any:
         return self._session.run(("code",), {"field": field[None]})[0]

@@ -7,10 +7,6 @@ from inkbus.models.arrays import Indices, SignedBytes
 from inkbus.models.matching.ranking import KNEE
 from inkbus.models.training.svm import Svms
 
-UNFINISHED_HANDICAP = 0.0
-"""Taken off unfinished classes' responses. It trades early guesses for right ones on finished drawings."""
-SCRIBBLE_MARGIN = 0.5
-"""Added to the scribbles' response, so that what only resembles one is not `sure` either."""
 _HIGH, _LOW = 4.0, 9.0
 """Logits per unit of response, above and below the knee."""
 _PRIOR = 150.0
@@ -29,5 +25,4 @@ def balanced(svms: Svms, vectors: SignedBytes, classes: Indices) -> Svms:
         shares[np.arange(len(shares)), classes[start : start + len(shares)]] -= 1
         shifts -= (slopes * shares).sum(0) / curvature
         start += len(shares)
-    shifts[labels:] -= UNFINISHED_HANDICAP
-    return Svms(svms.weights, svms.biases + np.append(shifts, np.float32(SCRIBBLE_MARGIN)))
+    return Svms(svms.weights, svms.biases + np.pad(shifts, (0, 1)))

@@ -36,10 +36,11 @@ class Schedule:
 
 
 def learn_encoder(
-    corpus: Corpus, labels: int, schedule: Schedule, checkpoint: Path, progress: Progress = silent
+    corpus: Corpus, names: tuple[str, ...], schedule: Schedule, checkpoint: Path, progress: Progress = silent
 ) -> bytes:
     """Learn an encoder and return it as ONNX. If `checkpoint` exists, go on from there."""
     torch.manual_seed(schedule.seed)
+    labels = len(names)
     classes = 2 * labels + 1
     network = Network(2 * classes)
     with torch.no_grad():
@@ -75,7 +76,7 @@ def learn_encoder(
             partial.replace(checkpoint)
         progress("Learning the encoder", step + 1, steps)
     rng = np.random.default_rng([schedule.seed, 2])
-    onnx: bytes = export(network, (batches.part(i, 0.0, rng)[0] for i in range(16)))
+    onnx: bytes = export(network, names, (batches.part(i, 0.0, rng)[0] for i in range(16)))
     return onnx
 
 

@@ -1,5 +1,6 @@
 """The encoder as PyTorch learns it, and its export as an 8-bit ONNX graph."""
 
+import json
 from collections.abc import Iterable
 from typing import Any
 
@@ -62,8 +63,8 @@ def _scaled(fields: Tensor) -> Tensor:
 
 
 @torch.no_grad()
-def export(network: Network, batches: Iterable[Tensor]) -> bytes:
-    """The network without its head, with each layer's range measured on `batches` of fields."""
+def export(network: Network, labels: tuple[str, ...], batches: Iterable[Tensor]) -> bytes:
+    """Each layer's range is measured on `batches` of fields. The head is stored, and never run."""
     network.eval()
     peaks = []
     for fields in batches:
@@ -91,13 +92,19 @@ def export(network: Network, batches: Iterable[Tensor]) -> bytes:
         shape = {"strides": [layer.stride] * 2, "pads": [layer.padding] * 4}
         nodes.append(helper.make_node("QLinearConv", inputs, [f"x{i + 1}"], None, None, None, None, **shape))
     nodes.append(helper.make_node("Transpose", [f"x{len(LAYERS)}"], ["code"], perm=[0, 2, 3, 1]))
+    head = torch.column_stack([network.head.weight * scales[-1], network.head.bias])[: 2 * len(labels) + 1]
+    constants["head"] = head.half().numpy()
     graph = helper.make_graph(
         nodes,
         "encoder",
         [helper.make_tensor_value_info("field", TensorProto.UINT8, [1, *SHAPE])],
-        [helper.make_tensor_value_info("code", TensorProto.UINT8, [1, *x.shape[2:], x.shape[1]])],
+        [
+            helper.make_tensor_value_info("code", TensorProto.UINT8, [1, *x.shape[2:], x.shape[1]]),
+            helper.make_tensor_value_info("head", TensorProto.FLOAT16, list(head.shape)),
+        ],
         [numpy_helper.from_array(np.asarray(value), name) for name, value in constants.items()],
     )
     model = helper.make_model(graph, opset_imports=[helper.make_opsetid("", 17)], ir_version=9)
+    helper.set_model_props(model, {"labels": json.dumps(labels)})
     onnx.checker.check_model(model)
     return bytes(model.SerializeToString())

@@ -14,6 +14,7 @@ from inkbus.models.training.augment import Variation
 from inkbus.models.training.balance import balanced
 from inkbus.models.training.basis import Basis
 from inkbus.models.training.calibration import FIRST_GAINS, calibrate
+from inkbus.models.training.priors import toward_head, with_costs
 from inkbus.models.training.prototypes import learn_prototypes
 from inkbus.models.training.samples import Samples, draw, evenly
 from inkbus.models.training.scribbles import scribbles
@@ -43,11 +44,13 @@ def train(data: Split, encoder: Encoder | None, seed: int = 0, progress: Progres
     svms = fit_svms(vectors, classes, labels, COST if encoder else COST_ALONE, progress)
     vectors = vectors[: len(samples.chosen)]
     svms = balanced(svms, vectors, samples.classes(labels))
+    if encoder and (head := encoder.head(data.labels)) is not None:
+        svms = toward_head(svms, head)
     prototypes = learn_prototypes(samples, vectors, svms, DESCRIPTOR, seed, progress)
 
     ranking = FusedRanking(prototypes, SHORTLIST, FIRST_GAINS)
     percentiles = Percentiles(np.zeros((labels, QUANTILES), np.float32))
-    recogniser = Recogniser(data.labels, vectoriser, svms.as_filter(basis), ranking, percentiles)
+    recogniser = Recogniser(data.labels, vectoriser, with_costs(svms).as_filter(basis), ranking, percentiles)
     progress("Calibrating", 0, None)
     return Model(calibrate(recogniser, ranking, data, rng))
 

@@ -28,9 +28,9 @@ NEIGHBOURS = 16
 """How many graphs, of different drawings, are averaged into a prototype."""
 RIVALS = 5
 """How many wrong labels a sample is matched against, while refining."""
-FILTER_SAY = 4.0
-"""Logits per unit of the filter's score, while refining: matching learns what the filter gets wrong."""
-EPOCHS = 4
+FILTER_SAY = 1.3
+"""Logits per unit of the filter's score, while refining. Low, since it seldom errs on drawings it knows."""
+EPOCHS = 3
 VARIATION = Variation(warp=0.4, pen=0.4)
 _BATCH = 2048
 _CLUSTERED = 1000

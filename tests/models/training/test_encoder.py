@@ -11,6 +11,8 @@ torch = pytest.importorskip("torch", reason="learning an encoder needs the `enco
 
 from inkbus.models.training import encoder, muon, network  # noqa: E402
 
+LABELS = tuple(sorted(SAMPLES))
+
 
 @pytest.fixture
 def corpus(tmp_path, monkeypatch):
@@ -28,26 +30,30 @@ def test_a_resumed_run_is_the_same_run(corpus, tmp_path):
             raise KeyboardInterrupt
 
     with pytest.raises(KeyboardInterrupt):
-        encoder.learn_encoder(corpus, 5, schedule, tmp_path / "cut", interrupt)
-    resumed = encoder.learn_encoder(corpus, 5, schedule, tmp_path / "cut", interrupt)
+        encoder.learn_encoder(corpus, LABELS, schedule, tmp_path / "cut", interrupt)
+    resumed = encoder.learn_encoder(corpus, LABELS, schedule, tmp_path / "cut", interrupt)
     assert steps == [1, 2, 3, 3, 4, 5]
-    assert resumed == encoder.learn_encoder(corpus, 5, schedule, tmp_path / "whole")
+    assert resumed == encoder.learn_encoder(corpus, LABELS, schedule, tmp_path / "whole")
     with pytest.raises(TrainingError, match="another seed"):
-        encoder.learn_encoder(corpus, 5, encoder.Schedule(2, seed=1), tmp_path / "cut")
+        encoder.learn_encoder(corpus, LABELS, encoder.Schedule(2, seed=1), tmp_path / "cut")
 
 
 def test_the_8_bit_export_computes_what_pytorch_does(corpus):
     torch.manual_seed(0)
-    net, fields = network.Network(3), torch.from_numpy(corpus.fields(np.arange(40)))
+    net, fields = network.Network(11), torch.from_numpy(corpus.fields(np.arange(40)))
     with torch.no_grad():
         for _ in range(20):
             net(fields)
-        exported = Encoder(network.export(net, [fields]))
+        exported = Encoder(network.export(net, LABELS, [fields]))
         expected = net.body(network._scaled(fields)).mean((2, 3)).numpy()
+        logits = net(fields).numpy()
     codes = np.empty(expected.shape, np.uint8)
     for field, code in zip(fields.numpy(), codes, strict=True):
         exported(field, code)
     assert np.corrcoef(codes.ravel(), expected.ravel())[0, 1] > 0.99
+    head = exported.head(LABELS)
+    np.testing.assert_allclose(codes @ head[:, :-1].T + head[:, -1], logits, atol=0.06)
+    assert exported.head(LABELS[::-1]) is None
 
 
 @pytest.mark.parametrize("shape", [(8, 30), (30, 8)])

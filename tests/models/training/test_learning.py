@@ -5,7 +5,7 @@ from sklearn.svm import LinearSVC
 from inkbus.models import Model
 from inkbus.models.features.graph import Graphs
 from inkbus.models.features.hog import Hog
-from inkbus.models.training import pipeline, split, svm
+from inkbus.models.training import pipeline, priors, split, svm
 from inkbus.models.training.augment import Variation
 from inkbus.models.training.corpus import read_corpus
 from inkbus.models.training.prototypes import average
@@ -49,6 +49,15 @@ def test_a_working_set_gives_the_svm_of_all_samples():
     )
     expected = whole.fit(vectors[kept], (classes[kept] == 3).astype(int)).decision_function(vectors)
     assert np.abs(next(fitted.responses(vectors))[:, 3] - expected).mean() < 0.05
+
+
+def test_the_head_moves_the_codes_weights_but_not_the_scribbles():
+    svms = svm.Svms(np.ones((5, 4), np.float32), np.zeros(5, np.float32))
+    head = np.zeros((5, 3), np.float32)
+    head[1, 0] = 50
+    moved = priors.toward_head(svms, head)
+    assert np.unravel_index(moved.weights.argmax(), (5, 4)) == (1, 2)
+    assert (moved.weights[4] == 1).all()
 
 
 def test_refining_tells_apart_classes_that_began_alike(tmp_path):
