@@ -21,7 +21,7 @@ from inkbus.models.ink import Drawing
 
 BLOCK = 20
 """Drawings for one party before the next one's turn."""
-PENS, RATE, SECONDS = 200, 10, 20
+RATE, SECONDS = 10, 20
 
 
 def echo(address: str) -> None:
@@ -97,17 +97,17 @@ def events(drawings: list[Drawing]) -> Iterator[dict[str, Any]]:
             stroke += done
 
 
-def many_pens(running: Daemon, drawings: list[Drawing]) -> None:
+def many_pens(running: Daemon, drawings: list[Drawing], count: int) -> None:
     """Events go out on a timetable, answered or not, and their latency counts from when they were due."""
     rng, poller = np.random.default_rng(0), zmq.Poller()
-    pens = [Pen(running.listen, f"pen-{i}") for i in range(PENS)]
-    sources = [events(drawings[i::PENS]) for i in range(PENS)]
+    pens = [Pen(running.listen, f"pen-{count}-{i}") for i in range(count)]
+    sources = [events(drawings[i::count]) for i in range(count)]
     scripts = [[next(source) for _ in range(RATE * SECONDS)] for source in sources]
-    due = rng.uniform(0, 1 / RATE, (PENS, 1)) + np.arange(RATE * SECONDS) / RATE
+    due = rng.uniform(0, 1 / RATE, (count, 1)) + np.arange(RATE * SECONDS) / RATE
     order = np.argsort(due, axis=None)[::-1]
     timetable = list(zip(due.ravel()[order].tolist(), (order // due.shape[1]).tolist(), strict=True))
     number = {pen.socket: i for i, pen in enumerate(pens)}
-    answered, last, latencies, start = [0] * PENS, [None] * PENS, [], perf_counter()
+    answered, last, latencies, start = [0] * count, [None] * count, [], perf_counter()
     while len(latencies) < due.size and perf_counter() - start < SECONDS + 10:
         while timetable and timetable[-1][0] <= perf_counter() - start:
             i = timetable.pop()[1]
@@ -122,6 +122,10 @@ def many_pens(running: Daemon, drawings: list[Drawing]) -> None:
             answered[i] = last[i]["seq"]
             if answered[i] == pens[i].seq:
                 poller.unregister(socket)
+    for pen in pens:
+        pen.send({"type": "close"})
+        pen.receive()
+        pen.socket.close()
     with Client(running.listen) as client:
         whole = sum(
             [guess["probability"] for guess in reply["labels"]]
@@ -129,7 +133,11 @@ def many_pens(running: Daemon, drawings: list[Drawing]) -> None:
             for script, reply in zip(scripts, last, strict=True)
         )
     heading(
-        f"{PENS} pens, {RATE} events a second each", "p50, µs", "p99, µs", "Answered", "Canvases with all ink"
+        f"{count} pens, {RATE} events a second each",
+        "p50, µs",
+        "p99, µs",
+        "Answered",
+        "Canvases with all ink",
     )
     row(
         f"{SECONDS} s", micros(latencies, 50), micros(latencies, 99), f"{len(latencies)} of {due.size}", whole
@@ -154,7 +162,8 @@ def main() -> None:
     with daemon() as running:
         round_trips(running, test, "test")
         round_trips(running, raw[::2], "raw")
-        many_pens(running, raw)
+        for count in 150, 200:
+            many_pens(running, raw, count)
         peak = re.findall(r"VmHWM:\s*(\d+)", Path(f"/proc/{running.pid}/status").read_text())[0]
         print(f"\nReady after {running.start_seconds:.2f} s; peak memory {int(peak) * 1024 / 1e6:.0f} MB")
 
