@@ -85,7 +85,7 @@ def test_a_share_of_ink_is_cut_by_length():
 @needs_data
 def test_the_default_model_keeps_its_quality(model):
     finished = evaluate(model, public("valid", 2))
-    assert finished.top[1] > 0.73
+    assert finished.top[1] > 0.75
     assert finished.sure >= 0.5
     assert finished.right_when_sure >= 0.9
     assert evaluate(model, public("valid", 2), share=0.5).top[1] > 0.28

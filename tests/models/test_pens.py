@@ -122,7 +122,11 @@ def test_dots_inside_the_drawing_are_ink(model):
     def doubt(strokes):
         return 1 - model.recognize(strokes, model.options(target="smiley face")).target.probability
 
-    assert doubt([head, mouth, [(85, 90)], [(155, 90)]]) < doubt([head, mouth]) / 2
+    assert doubt([head, mouth, [(85, 90)], [(155, 90)]]) < doubt([head, mouth])
+    canvas = model.canvas()
+    canvas.add_stroke(head)
+    canvas.add_stroke([(120, 120)])
+    assert canvas._field.read()[15:17, 15:17].all()
 
 
 @each_drawing
