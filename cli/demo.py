@@ -39,11 +39,10 @@ def demo() -> None:
 
 def _draw(address: str) -> None:
     with Client(address) as client:
-        canvas = client.open("demo", top=3)
         for label, strokes in SAMPLES.items():
             say("")
             say(f"Drawing: {label}")
-            canvas.clear()
+            canvas = client.open("demo", top=3)
             shown = None
             for result, lifted in draw_at_pace(canvas, strokes):
                 if lifted or result.labels[0].label != shown:
