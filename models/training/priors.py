@@ -6,7 +6,7 @@ from inkbus.models.arrays import Floats
 from inkbus.models.training.svm import Svms
 
 HEAD_SHARE = 0.6
-"""The head saw a dozen times the samples that the SVMs do, and saw them before the encoder knew them."""
+"""The head saw many times the samples that the SVMs do, and saw them before the encoder knew them."""
 UNFINISHED_HANDICAP = 0.27
 """Taken off unfinished classes' responses. It trades early guesses for right ones on finished drawings."""
 SCRIBBLE_MARGIN = 0.5

@@ -54,7 +54,7 @@ class Refiner:
         p = self.prototypes
         batch = graphs.descriptors, graphs.places, graphs.counts, shortlists, priors
         model = p.bank, p.weights, p.biases, p.per_class
-        loss = _descend(*batch, GAIN, *model, self._values, self._slopes, self._touched)
+        loss = _descend(*batch, *model, self._values, self._slopes, self._touched)
         self._step(pace)
         return loss / len(shortlists)
 
@@ -82,7 +82,6 @@ def _descend(
     counts: Indices,
     shortlists: Indices,
     priors: Floats,
-    gain: float,
     bank: Bytes,
     weights: Floats,
     biases: Floats,
@@ -101,7 +100,7 @@ def _descend(
         forward, backward = affinities(own, own_places, bank, chosen, table)
         scores = graph_scores(forward, backward, chosen, weights, biases)
         pooled = class_scores(scores, per_class)
-        logits = gain * pooled + priors[s]
+        logits = GAIN * pooled + priors[s]
         odds = np.exp(logits - logits.max())
         odds /= odds.sum()
         loss -= math.log(odds[0] + 1e-12)
