@@ -3,6 +3,7 @@
 from collections import deque
 from time import perf_counter
 
+from inkbus.models.decision import decide
 from inkbus.models.errors import InkError
 from inkbus.models.features.live import LiveField
 from inkbus.models.ink.points import Points, as_array
@@ -72,7 +73,7 @@ class Canvas:
             self._known.appendleft((key, scores))
         self._passing = False
         start = perf_counter()
-        result = self._recogniser.decide(scores, options, is_dot=self._field.frame[2] == 0)
+        result = decide(self._recogniser, scores, options, is_dot=self._field.frame[2] == 0)
         seconds["ranking"] = perf_counter() - start
         return result
 
