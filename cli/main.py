@@ -2,13 +2,20 @@
 
 import io
 import sys
+from importlib import import_module
+from importlib.util import find_spec
 from typing import cast
 
 import typer
 
-from inkbus.cli import demo, evaluate, recognize, replay, serve, train, watch
+from inkbus.cli import train
 from inkbus.cli.output import printable
 from inkbus.protocol.errors import ProtocolError
+
+COMMANDS = (
+    "serve", "web", "demo", "pen", "replay", "watch", "recognize", "explain", "index", "search", "teach",
+    "forget", "taught", "evaluate", "train", "status", "keys", "proxy",
+)  # fmt: skip
 
 app = typer.Typer(
     help="Recognise sketches while people draw them.",
@@ -17,17 +24,11 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-for command in (
-    serve.serve,
-    demo.demo,
-    replay.replay,
-    watch.watch,
-    recognize.recognize,
-    evaluate.evaluate,
-    train.train,
-    train.train_encoder,
-):
-    app.command()(command)
+for name in COMMANDS:
+    module = f"inkbus.cli.{name.replace('-', '_')}"
+    if find_spec(module):
+        app.command(name)(getattr(import_module(module), name.replace("-", "_")))
+app.command()(train.train_encoder)
 
 
 def main() -> None:
