@@ -9,6 +9,10 @@ class ModelError(ValueError):
     """A model folder that cannot be read or written."""
 
 
+class IndexFolderError(ValueError):
+    """An index folder that cannot be read or written."""
+
+
 class TrainingError(ValueError):
     """Why a model cannot be trained from what was given."""
 
