@@ -123,6 +123,8 @@ class Service:
                 return self._recognize(request)
             case Describe():
                 return self._describe(request)
+            case _:
+                raise ProtocolError(Code.UNKNOWN_TYPE, "type: this daemon does not serve it", "type")
         if not session.waiting:
             self.turns.add(peer, session)
         session.waiting[peer] = request.id

@@ -101,5 +101,5 @@ def _refusal(reason: str) -> ProtocolError:
     if reason.startswith(("Expected `float` >=", "Expected `float` <=")):
         reason = f"Expected a finite number, at most {limits.MAX_COORDINATE:g} for x and y - {found[0]}"
     elif "matching regex" in reason:
-        reason = "Expected a name without `/` or control characters"
+        reason = "Expected a name without control characters" + (" or `/`" if field == "canvas" else "")
     return ProtocolError(code, f"{field}: {reason[:_MAX_ERROR_LENGTH]}", field)

@@ -12,6 +12,10 @@ class Code(StrEnum):
     OUT_OF_SYNC = "out_of_sync"
     UNKNOWN_STROKE = "unknown_stroke"
     UNKNOWN_LABEL = "unknown_label"
+    UNKNOWN_INDEX = "unknown_index"
+    UNKNOWN_ITEM = "unknown_item"
+    FORBIDDEN = "forbidden"
+    STORAGE = "storage"
     FULL = "full"
     INTERNAL = "internal"
 

@@ -14,6 +14,9 @@ MAX_HISTORY = 100
 MAX_NAME_LENGTH = 128
 """Characters in a canvas's name, an epoch or a label."""
 MAX_LABELS = 10_000
+MAX_RESULTS = 100
+"""From each index."""
+MAX_INDEXES = 100
 MAX_COORDINATE = 1e15
 MAX_INTEGER = 2**53 - 1
 """For `id`, `seq` and `stroke`: what every language, JavaScript too, holds exactly."""

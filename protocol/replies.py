@@ -1,7 +1,18 @@
 """What the daemon sends, to a pen or to subscribers."""
 
 from inkbus.protocol.errors import ProtocolError
-from inkbus.protocol.fields import DrawnStroke, Guess, Target
+from inkbus.protocol.fields import (
+    DrawnStroke,
+    Example,
+    Guess,
+    IndexState,
+    ItemKind,
+    Line,
+    Result,
+    Status,
+    Target,
+    TaughtLabel,
+)
 from inkbus.protocol.requests import Message
 
 
@@ -21,6 +32,58 @@ class Recognition(Message, kw_only=True):
     labels: list[Guess]
     """The best first. Empty when there is no ink."""
     target: Target | None = None
+
+
+class Retrieval(Message, kw_only=True):
+    canvas: str | None = None
+    epoch: str | None = None
+    seq: int | None = None
+    """The state of the canvas that was searched for."""
+    results: list[Result]
+    """Index by index, the best first. Empty when there is no ink."""
+
+
+class Item(Message, kw_only=True):
+    """A photo's `thumbnail` and `size`, a sketch's `strokes` or an icon's `svg`."""
+
+    index: str
+    item: str
+    kind: ItemKind
+    name: str
+    label: str | None = None
+    thumbnail: bytes | None = None
+    """JPEG."""
+    size: tuple[int, int] | None = None
+    """Of the whole photo, upright."""
+    strokes: list[Line] | None = None
+    svg: str | None = None
+
+
+class Taught(Message, kw_only=True):
+    """The example is on the disk."""
+
+    label: str
+    example: str
+    examples: int
+    """How many the label has now."""
+    new: bool
+    """False when the same ink was there already."""
+
+
+class Forgotten(Message, kw_only=True):
+    label: str
+    removed: int
+    """How many examples. None to remove is no error, so that the request can be repeated."""
+
+
+class Listing(Message, kw_only=True):
+    taught: list[TaughtLabel]
+
+
+class Examples(Message, kw_only=True):
+    examples: list[Example]
+    next: int | None = None
+    """The `after` of the next page, if there may be one."""
 
 
 class Ink(Message, kw_only=True):
@@ -45,6 +108,9 @@ class Description(Message, kw_only=True):
     limits: dict[str, float]
     canvases: int
     """How many are open now."""
+    indexes: tuple[IndexState, ...] = ()
+    taught: tuple[TaughtLabel, ...] = ()
+    status: Status | None = None
 
 
 class Error(Message, kw_only=True):
@@ -58,5 +124,5 @@ class Error(Message, kw_only=True):
         return ProtocolError(self.code, self.message, self.field)
 
 
-Update = Recognition | Ink | Closed
-Reply = Opened | Recognition | Ink | Closed | Description | Error
+Update = Recognition | Retrieval | Ink | Closed
+Reply = Update | Opened | Item | Taught | Forgotten | Listing | Examples | Description | Error

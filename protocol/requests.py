@@ -5,7 +5,7 @@ from typing import Annotated
 from msgspec import Meta, Struct
 
 from inkbus.protocol import limits
-from inkbus.protocol.fields import HeldStroke, History, Name, Number, Points, Text
+from inkbus.protocol.fields import HeldStroke, History, Label, Name, Number, Points, Strokes, Text
 
 
 class Message(Struct, tag_field="type", tag=str.lower, kw_only=True, omit_defaults=True):
@@ -21,6 +21,16 @@ class WithOptions(Message, kw_only=True):
     exclude: Annotated[list[Text], Meta(max_length=limits.MAX_LABELS)] | None = None
     target: Text | None = None
     """A label to score the drawing against."""
+    retrieve: bool = False
+    """Whether the pen wants `retrieval` messages. Naming `indexes` says so too."""
+    indexes: Annotated[list[Text], Meta(max_length=limits.MAX_INDEXES)] | None = None
+    """Which to search; by default, all."""
+    results: Annotated[int, Meta(ge=1, le=limits.MAX_RESULTS)] = 12
+    """How many from each index."""
+
+    @property
+    def retrieves(self) -> bool:
+        return self.retrieve or bool(self.indexes)
 
 
 class Change(Message, kw_only=True):
@@ -97,13 +107,44 @@ class Close(Message, kw_only=True):
 class Recognize(WithOptions, kw_only=True):
     """Recognise a whole drawing, without a canvas."""
 
-    strokes: Annotated[list[Points], Meta(max_length=limits.MAX_STROKES)]
+    strokes: Strokes
 
 
 class Describe(Message, kw_only=True):
     pass
 
 
-Request = (
-    Open | Stroke | Cancel | Erase | Undo | Redo | Clear | Configure | Sync | Close | Recognize | Describe
-)
+class Fetch(Message, kw_only=True):
+    """Ask for the picture of a retrieval's result."""
+
+    index: Text
+    item: Text
+
+
+class Teach(Message, kw_only=True):
+    """Add an example of a label, new or built in. The same ink and label again change nothing."""
+
+    label: Label
+    strokes: Strokes
+
+
+class Forget(Message, kw_only=True):
+    label: Text
+    example: Text | None = None
+    """By default, all of the label's."""
+
+
+class ListTaught(Message, kw_only=True, tag="list"):
+    pass
+
+
+class Export(Message, kw_only=True):
+    """Ask for a page of the taught examples, the oldest first."""
+
+    label: Text | None = None
+    after: Number = 0
+    """The `next` of the page before."""
+
+
+Drawing = Open | Stroke | Cancel | Erase | Undo | Redo | Clear | Configure | Sync | Close | Recognize
+Request = Drawing | Fetch | Teach | Forget | ListTaught | Export | Describe

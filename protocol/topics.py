@@ -2,7 +2,7 @@
 
 from typing import Literal, get_args
 
-Kind = Literal["recognition", "ink", "closed"]
+Kind = Literal["recognition", "retrieval", "ink", "closed"]
 KINDS = get_args(Kind)
 
 
