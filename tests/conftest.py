@@ -1,11 +1,21 @@
+import os
 import tempfile
 
 import pytest
 
 from inkbus.clients import Client
 from inkbus.models import Model
+from tests.support.cluster import cluster  # noqa: F401 (a fixture)
 from tests.support.daemon import Daemon
 from tests.support.wire import Wire
+
+
+@pytest.fixture(scope="session", autouse=True)
+def own_state(tmp_path_factory):
+    """No daemon of the tests keeps anything among the real user's state."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("XDG_STATE_HOME", os.fspath(tmp_path_factory.mktemp("state")))
+        yield
 
 
 @pytest.fixture(scope="session")
