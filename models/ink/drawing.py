@@ -1,8 +1,10 @@
 """A whole drawing, as a file gives it."""
 
+from collections.abc import Callable
 from typing import NamedTuple
 
 from inkbus.models.arrays import Doubles
+from inkbus.models.errors import InkError
 
 
 class Drawing(NamedTuple):
@@ -13,3 +15,24 @@ class Drawing(NamedTuple):
     """The file's own name for the drawing."""
     path: str
     line: int
+    """Its line in ndjson; in other formats its place among the file's drawings, from 1."""
+
+
+class Entry(NamedTuple):
+    """What a format's reader knows of a drawing before it is known to be wanted."""
+
+    strokes: Callable[[], list[Doubles]]
+    label: str | None = None
+    key: str | None = None
+    line: int = 1
+
+
+class PlacedError(InkError):
+    """A fault on a known line of a file."""
+
+    def __init__(self, line: int, cause: str) -> None:
+        super().__init__(line, cause)
+        self.line, self.cause = line, cause
+
+    def __str__(self) -> str:
+        return f"line {self.line}: {self.cause}"

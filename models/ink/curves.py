@@ -1,0 +1,102 @@
+"""Turning SVG's path data, in which other formats' shapes are written too, into lines."""
+
+import math
+import re
+from typing import Any
+
+import numpy as np
+import svgelements
+
+from inkbus.models.arrays import Doubles
+from inkbus.models.errors import InkError
+from inkbus.models.ink.points import MAX_COORDINATE, check_size
+
+TOLERANCE = 1 / 2000
+"""How far a line may stray from its curve, as a share of the path's size."""
+
+
+class _Path(svgelements.Path):  # type: ignore[misc]
+    def closed(self, relative: bool = False) -> None:
+        """What follows a close is a new subpath."""
+        super().closed(relative)
+        self.move(self.current_point)
+
+    def append(self, segment: Any) -> None:
+        check_size(len(self), 0)
+        super().append(segment)
+
+
+def flatten(data: str) -> list[Doubles]:
+    """A line for each subpath that draws something."""
+    lexer, path = svgelements.SVGLexicalParser(), _Path()
+    # SVG allows "1." for a number, and svgelements does not.
+    data = re.sub(r"(?<=\d)\.(?!\d)", ".0", data)
+    try:
+        lexer.parse(path, data)
+        if lexer.pos < len(data) or (len(path) and not isinstance(path[0], svgelements.Move)):
+            raise ValueError
+        return _lines(path)
+    except InkError:
+        raise
+    except (ValueError, TypeError, AttributeError, IndexError, ArithmeticError):
+        near = data[max(0, lexer.pos - 20) : lexer.pos + 10]
+        raise InkError(f"bad path data at character {lexer.pos}, near {near!r}") from None
+
+
+def _lines(path: Any) -> list[Doubles]:
+    corners = [(p.x, p.y) for segment in path for p in _controls(segment)]
+    if not corners:
+        return []
+    tolerance = max(TOLERANCE * np.ptp(checked(np.array(corners, np.float64)), axis=0).max(), 1e-12)
+    lines: list[list[Any]] = []
+    count = 0
+    for segment in path:
+        if isinstance(segment, svgelements.Move):
+            lines.append([])
+        steps = _steps(segment, tolerance)
+        check_size(count := count + steps, 0)
+        if steps > 1:
+            lines[-1].extend(segment.npoint(np.arange(1, steps) / steps))
+        lines[-1].append((segment.end.x, segment.end.y))
+    return [np.array(line, np.float64) for line in lines if len(line) > 1]
+
+
+def _controls(segment: Any) -> list[Any]:
+    if isinstance(segment, svgelements.CubicBezier | svgelements.QuadraticBezier):
+        return list(segment)
+    return [segment.end, segment.center] if isinstance(segment, svgelements.Arc) else [segment.end]
+
+
+def _steps(segment: Any, tolerance: float) -> int:
+    """A chord strays from its curve by at most an eighth of the second derivative times the step squared."""
+    if isinstance(segment, svgelements.Arc):
+        bend = max(segment.rx, segment.ry) * segment.sweep**2
+        # A shallow arc's far centre swells the tolerance.
+        return min(max(math.ceil(math.sqrt(bend / 8 / tolerance)), 8), 128) if bend else 1
+    p = [complex(point.x, point.y) for point in _controls(segment)]
+    degree = len(p) - 1
+    bend = max((abs(p[i] - 2 * p[i + 1] + p[i + 2]) for i in range(degree - 1)), default=0)
+    return max(1, math.ceil(math.sqrt(degree * (degree - 1) * bend / 8 / tolerance)))
+
+
+def ellipse(x: float, y: float, rx: float, ry: float) -> Doubles:
+    angles = np.linspace(0, 2 * math.pi, 65)
+    return np.column_stack([x + rx * np.cos(angles), y + ry * np.sin(angles)])
+
+
+def rectangle(x: float, y: float, width: float, height: float, rx: float = 0, ry: float = 0) -> Doubles:
+    """Closed, with its corners rounded by `rx` and `ry`."""
+    right, bottom = x + width, y + height
+    rx, ry = min(rx, width / 2), min(ry, height / 2)
+    if rx <= 0 or ry <= 0:
+        return np.array([(x, y), (right, y), (right, bottom), (x, bottom), (x, y)], np.float64)
+    ring = ellipse(0, 0, rx, ry)
+    centres = (right - rx, bottom - ry), (x + rx, bottom - ry), (x + rx, y + ry), (right - rx, y + ry)
+    corners = [ring[16 * i : 16 * i + 17 : 2] + centre for i, centre in enumerate(centres)]
+    return np.vstack([*corners, corners[0][:1]])
+
+
+def checked(points: Doubles) -> Doubles:
+    if not np.abs(points).max(initial=0) <= MAX_COORDINATE:
+        raise InkError(f"a coordinate is beyond {MAX_COORDINATE:g}")
+    return points

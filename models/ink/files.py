@@ -1,0 +1,116 @@
+"""Finding drawings' files, and handing each to the reader of its format."""
+
+import gzip
+import os
+import re
+import zlib
+from collections.abc import Callable, Iterable, Iterator
+from io import BufferedReader
+from os import PathLike
+from pathlib import Path
+
+from inkbus.models.errors import InkError
+from inkbus.models.ink import markup, quickdraw
+from inkbus.models.ink.drawing import Drawing, Entry, PlacedError
+
+MAX_DOCUMENT_BYTES = 32 * 1024 * 1024
+"""Of a file that is read whole, after unzipping."""
+
+PICTURE_SUFFIXES = (".png", ".jpg", ".jpeg", ".webp", ".tif", ".tiff", ".bmp", ".gif")
+_MARKUP = (".svg", ".svgz")
+SUFFIXES = (".ndjson", ".ndjson.gz", ".jsonl", ".jsonl.gz", *_MARKUP)
+"""The files that are taken from a folder. A file that is named is read whatever its name."""
+
+Paths = Iterable[str | PathLike[str]]
+Wanted = Callable[[str | None], bool]
+
+
+def read_drawings(paths: Paths, wanted: Wanted = lambda _: True) -> Iterator[Drawing]:
+    """The drawings in these files and folders whose label is `wanted`, in order."""
+    # All paths are looked at first, so that a mistyped one fails before hours of work.
+    for file, label in find_labelled(paths, SUFFIXES):
+        yield from read_file(file, label, wanted)
+
+
+def find(paths: Paths, suffixes: Iterable[str]) -> list[Path]:
+    """The files that are named, and those in the folders that have one of these lower-case suffixes."""
+    return [file for file, _ in find_labelled(paths, suffixes)]
+
+
+def find_labelled(paths: Paths, suffixes: Iterable[str]) -> list[tuple[Path, str | None]]:
+    """As `find`, each with the label that its folder gives it, if there is a folder a label."""
+    given, endings = [Path(path) for path in paths], tuple(suffixes)
+    several = sum(path.is_dir() for path in given) > 1
+    found: list[tuple[Path, str | None]] = []
+    for path in given:
+        if not path.exists():
+            raise InkError(f"{path}: no such file or folder")
+        if not path.is_dir():
+            found.append((path, None))
+            continue
+        files = _walk(path, endings)
+        if not files:
+            raise InkError(f"{path}: the folder holds no {', '.join(endings)} file")
+        own = path.resolve().name if several else None
+        found += [(file, own if file.parent == path else file.parent.name) for file in files]
+    return found
+
+
+def _walk(top: Path, suffixes: tuple[str, ...]) -> list[Path]:
+    def refuse(error: OSError) -> None:
+        raise InkError(f"{error.filename}: cannot be read: {error.strerror}")
+
+    files, seen, roots = [], set(), [top]
+    # Linked folders come last, so that a folder that is also linked to is found under its own name.
+    for root in roots:
+        for name, folders, names in os.walk(root, onerror=refuse):
+            folder = Path(name)
+            if (real := folder.resolve()) in seen:
+                folders.clear()
+                continue
+            seen.add(real)
+            folders[:] = sorted(name for name in folders if not name.startswith("."))
+            roots += [folder / name for name in folders if (folder / name).is_symlink()]
+            files += [folder / name for name in names if name.lower().endswith(suffixes) and name[0] != "."]
+    return sorted(file for file in files if file.is_file())
+
+
+def read_file(
+    path: str | PathLike[str], label: str | None = None, wanted: Wanted = lambda _: True
+) -> Iterator[Drawing]:
+    """The drawings in one file. Those without a label of their own take `label`."""
+    zipped = Path(path).suffix.lower() in (".gz", ".svgz")
+    line = 0
+    try:
+        with gzip.open(path) if zipped else Path(path).open("rb") as raw:
+            for entry in _entries(Path(path), BufferedReader(raw)):
+                line, name = entry.line, label if entry.label is None else entry.label
+                if wanted(name):
+                    yield Drawing(entry.strokes(), name, entry.key, str(path), line)
+    except PlacedError as error:
+        raise InkError(f"{path}:{error.line}: {error.cause}") from None
+    except InkError as error:
+        raise InkError(f"{path}:{line}: {error}" if line else f"{path}: {error}") from None
+    except (OSError, EOFError, zlib.error) as error:
+        past = f" past line {line}" if line else ""
+        raise InkError(f"{path}: cannot be read{past}: {getattr(error, 'strerror', None) or error}") from None
+
+
+def _entries(path: Path, file: BufferedReader) -> Iterable[Entry]:
+    """Each format's library is imported only when the format is met."""
+    head = file.peek()
+    if not head:
+        raise InkError("the file is empty")
+    if path.suffix.lower() in _MARKUP or re.match(rb"[\xef\xbb\xbf\xfe\xff\0\s]*<", head):
+        from inkbus.models.ink import svg
+
+        root = markup.parse(_whole(file))
+        return [Entry(lambda: svg.strokes_of(root))]
+    return quickdraw.entries(file)
+
+
+def _whole(file: BufferedReader) -> bytes:
+    data = file.read(MAX_DOCUMENT_BYTES + 1)
+    if len(data) > MAX_DOCUMENT_BYTES:
+        raise InkError(f"the file is larger than {MAX_DOCUMENT_BYTES >> 20} MiB")
+    return data
