@@ -1,18 +1,21 @@
 """A trained model: what programs load, and make canvases from."""
 
-import difflib
 from collections.abc import Iterable
 from os import PathLike
 from pathlib import Path
-
-import numpy as np
+from typing import TYPE_CHECKING
 
 from inkbus.models import storage
+from inkbus.models.arrays import Doubles
 from inkbus.models.canvas import Canvas
-from inkbus.models.errors import InkError, OptionError, UnknownLabelError
+from inkbus.models.errors import InkError
 from inkbus.models.ink.points import Points, as_array
 from inkbus.models.recogniser import Recogniser
 from inkbus.models.results import Options, Recognition
+from inkbus.models.vocabulary import Vocabulary
+
+if TYPE_CHECKING:
+    from inkbus.models.taught.model import TeachableModel
 
 DEFAULT_FOLDER = Path(__file__).parent / "default"
 
@@ -22,8 +25,15 @@ class Model:
 
     def __init__(self, recogniser: Recogniser) -> None:
         self.recogniser = recogniser
-        self.labels = recogniser.labels
-        self._numbers = {label: number for number, label in enumerate(self.labels)}
+        self._vocabulary = Vocabulary(recogniser.labels)
+
+    @property
+    def vocabulary(self) -> Vocabulary:
+        return self._vocabulary
+
+    @property
+    def labels(self) -> tuple[str, ...]:
+        return self.vocabulary.labels
 
     @classmethod
     def load(cls, folder: str | PathLike[str] | None = None) -> "Model":
@@ -33,20 +43,21 @@ class Model:
     def save(self, folder: str | PathLike[str]) -> None:
         storage.save(self.recogniser, Path(folder))
 
+    def teachable(self) -> "TeachableModel":
+        """A model with the same labels that can be taught more. This one stays as it is."""
+        from inkbus.models.taught.model import TeachableModel
+
+        return TeachableModel(self.recogniser)
+
     def canvas(self) -> Canvas:
         return Canvas(self.recogniser)
 
     def recognize(self, strokes: Iterable[Points], options: Options | None = None) -> Recognition:
         """Recognise a whole drawing."""
         canvas = self.canvas()
-        for i, points in enumerate(strokes):
-            try:
-                array = as_array(points)
-            except InkError as error:
-                raise InkError(f"strokes[{i}]: {error}") from None
-            if len(array):
-                canvas.add_stroke(array)
-        return canvas.recognize(options or Options())
+        for points in checked_strokes(strokes):
+            canvas.add_stroke(points)
+        return canvas.recognize() if options is None else canvas.recognize(options)
 
     def options(
         self,
@@ -56,15 +67,7 @@ class Model:
         target: str | None = None,
     ) -> Options:
         """How many labels to list, which to allow, which to leave out, and one to score against."""
-        if top < 1:
-            raise OptionError("top", f"expected 1 or more, got {top}")
-        allowed = None
-        if labels is not None or exclude:
-            numbers = range(len(self.labels)) if labels is None else self._find(labels, "labels")
-            allowed = np.array(sorted(set(numbers) - set(self._find(exclude or (), "exclude"))), np.int64)
-            if not len(allowed):
-                raise OptionError("exclude" if exclude else "labels", "no label is left to guess")
-        return Options(top, allowed, None if target is None else self._find([target], "target")[0])
+        return self.vocabulary.number(self.vocabulary.check(top, labels, exclude, target))
 
     def warm_up(self) -> None:
         """Compile, or load from the cache, every kernel that a canvas can reach."""
@@ -76,12 +79,13 @@ class Model:
         canvas.erase(stroke)
         canvas.recognize(self.options(labels=self.labels[:2], target=self.labels[0]))
 
-    def _find(self, labels: Iterable[str], option: str) -> list[int]:
-        if isinstance(labels, str):
-            raise OptionError(option, f"expected a list of labels, got the text {labels!r}")
+
+def checked_strokes(strokes: Iterable[Points]) -> list[Doubles]:
+    """A drawing's strokes that are not empty, or an `InkError` that names the first bad one."""
+    arrays = []
+    for i, points in enumerate(strokes):
         try:
-            return [self._numbers[label] for label in labels]
-        except KeyError as error:
-            close = difflib.get_close_matches(str(error.args[0]), self.labels, n=1)
-            hint = f"; did you mean {close[0]!r}?" if close else ""
-            raise UnknownLabelError(option, f"the model has no label {error}{hint}") from None
+            arrays.append(as_array(points))
+        except InkError as error:
+            raise InkError(f"strokes[{i}]: {error}") from None
+    return [array for array in arrays if len(array)]

@@ -1,8 +1,11 @@
 """What a recognition is asked, and what it answers."""
 
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from inkbus.models.arrays import Indices
+
+if TYPE_CHECKING:
+    from inkbus.models.taught.choice import Choice
 
 STAGES = ("field", "graph", "encoder", "filter", "matching", "ranking")
 
@@ -13,6 +16,8 @@ class Options(NamedTuple):
     top: int = 5
     allowed: Indices | None = None
     target: int | None = None
+    choice: "Choice | None" = None
+    """In place of the numbers above, for a model whose labels come and go."""
 
 
 class Guess(NamedTuple):

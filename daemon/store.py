@@ -1,0 +1,140 @@
+"""Taught examples on disk, in SQLite. The ink is what counts; its traits are kept only to start faster."""
+
+import sqlite3
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+
+from inkbus.models.arrays import Doubles
+
+FORMAT = 1
+FILE_NAME = "taught.sqlite"
+REMEMBERED_NAMES = 10_000
+"""Of labels that were forgotten."""
+
+_SCHEMA = f"""
+BEGIN;
+CREATE TABLE examples (
+    number INTEGER PRIMARY KEY AUTOINCREMENT,
+    example TEXT NOT NULL UNIQUE,
+    label TEXT NOT NULL,
+    reader TEXT NOT NULL, -- The version of the code that made the traits.
+    traits BLOB NOT NULL,
+    lengths BLOB NOT NULL, -- Points in each stroke, as little-endian uint32.
+    points BLOB NOT NULL -- x and y, as little-endian float64.
+);
+CREATE INDEX by_label ON examples (label);
+CREATE TABLE forgotten (number INTEGER PRIMARY KEY, label TEXT NOT NULL UNIQUE);
+PRAGMA user_version = {FORMAT};
+COMMIT;
+"""
+
+
+class StoreError(ValueError):
+    """The store could not be read or written. It is as it was before."""
+
+
+class Stored(NamedTuple):
+    number: int
+    example: str
+    label: str
+    strokes: list[Doubles]
+
+
+class Store:
+    """For one thread at a time. A change is on the disk, or has left no trace, when its call returns."""
+
+    def __init__(self, folder: Path | None) -> None:
+        """Without a folder, it lasts until it is closed."""
+        self._path = ":memory:" if folder is None else str(folder.absolute() / FILE_NAME)
+        with self._faults("opened"):
+            self._db = sqlite3.connect(self._path, check_same_thread=False)
+            try:
+                self._set_up()
+            except BaseException:
+                self._db.close()
+                raise
+
+    def add(self, example: str, label: str, strokes: list[Doubles], reader: str, traits: bytes) -> bool:
+        """Returns whether the example is new."""
+        lengths = np.array([len(stroke) for stroke in strokes], "<u4").tobytes()
+        row = example, label, reader, traits, lengths, np.concatenate(strokes).astype("<f8").tobytes()
+        with self._faults("written"), self._db as db:
+            if db.execute("SELECT 1 FROM examples WHERE example = ?", (example,)).fetchone():
+                return False
+            db.execute("INSERT INTO examples VALUES (NULL, ?, ?, ?, ?, ?, ?)", row)
+        return True
+
+    def remove(self, label: str, example: str | None) -> None:
+        """One of a label's examples, or all."""
+        with self._faults("written"), self._db as db:
+            if db.execute(
+                "DELETE FROM examples WHERE label = ? AND example = coalesce(?, example)", (label, example)
+            ).rowcount:
+                newest = db.execute("REPLACE INTO forgotten VALUES (NULL, ?)", (label,)).lastrowid
+                db.execute("DELETE FROM forgotten WHERE number <= ? - ?", (newest, REMEMBERED_NAMES))
+
+    def forgotten(self) -> frozenset[str]:
+        """The labels that examples were last removed from."""
+        with self._faults("read"):
+            return frozenset(label for (label,) in self._db.execute("SELECT label FROM forgotten"))
+
+    def traits(self, reader: str, after: int, count: int) -> list[tuple[int, str, str, bytes | None]]:
+        """Number, example, label and traits; None for traits that another `reader` made."""
+        with self._faults("read"):
+            return self._db.execute(
+                "SELECT number, example, label, CASE reader WHEN ? THEN traits END FROM examples "
+                "WHERE number > ? ORDER BY number LIMIT ?",
+                (reader, after, count),
+            ).fetchall()
+
+    def renew(self, reader: str, traits: dict[int, bytes]) -> None:
+        """Replace the traits of the examples with these numbers."""
+        with self._faults("written"), self._db as db:
+            rows = [(reader, data, number) for number, data in traits.items()]
+            db.executemany("UPDATE examples SET reader = ?, traits = ? WHERE number = ?", rows)
+
+    def page(self, label: str | None, after: int, points: int) -> list[Stored]:
+        """The examples that follow number `after`, until they have this many points."""
+        query = "SELECT number, example, label, lengths, points FROM examples WHERE number > :after"
+        query += " ORDER BY number" if label is None else " AND label = :label ORDER BY number"
+        page = []
+        with self._faults("read"):
+            rows = self._db.execute(query, {"after": after, "label": label})
+            while points > 0 and (row := rows.fetchone()):
+                page.append(Stored(row[0], row[1], row[2], self._strokes(row[3], row[4])))
+                points -= sum(map(len, page[-1].strokes))
+            rows.close()
+        return page
+
+    def close(self) -> None:
+        self._db.close()
+
+    def _set_up(self) -> None:
+        (found,) = self._db.execute("PRAGMA user_version").fetchone()
+        if found not in (0, FORMAT):
+            raise StoreError(f"{self._path} has format {found}, and this inkbus reads format {FORMAT}")
+        # Unlike a write-ahead log, a journal needs no room on the disk for reading, and keeps nothing of
+        # what was forgotten.
+        self._db.executescript(
+            "PRAGMA journal_mode = TRUNCATE; PRAGMA synchronous = FULL; PRAGMA secure_delete = ON"
+        )
+        if not found:
+            self._db.executescript(_SCHEMA)
+
+    def _strokes(self, lengths: bytes, points: bytes) -> list[Doubles]:
+        try:
+            ends = np.frombuffer(lengths, "<u4").cumsum(dtype=np.int64)
+            return np.split(np.frombuffer(points, "<f8").reshape(ends[-1], 2).astype(np.float64), ends[:-1])
+        except (ValueError, TypeError, IndexError):
+            raise sqlite3.DataError("an example's ink is damaged") from None
+
+    @contextmanager
+    def _faults(self, verb: str) -> Iterator[None]:
+        try:
+            yield
+        except sqlite3.Error as error:
+            raise StoreError(f"{self._path} cannot be {verb}: {error}") from error

@@ -1,0 +1,122 @@
+"""Teaching on the wire: each change goes to the store first, and then to the model."""
+
+import logging
+from contextlib import suppress
+from pathlib import Path
+
+import numpy as np
+
+from inkbus.daemon.store import Store, StoreError
+from inkbus.models import InkError, Model, OptionError, Options, UnknownLabelError
+from inkbus.models.model import checked_strokes
+from inkbus.models.taught.model import FullError, Lesson, TeachableModel
+from inkbus.protocol.errors import Code, ProtocolError
+from inkbus.protocol.fields import Example, TaughtLabel
+from inkbus.protocol.ledger import check_size, flatten
+from inkbus.protocol.replies import Examples, Forgotten, Listing, Taught
+from inkbus.protocol.requests import Export, Forget, ListTaught, Teach, WithOptions
+
+log = logging.getLogger(__name__)
+
+PAGE_POINTS = 2_000
+"""An export's page ends with the example that takes it past this."""
+_BATCH = 256
+"""Examples loaded at a time, which bounds the memory that loading takes and its hold on the GIL."""
+
+
+class Teaching:
+    """One thread at a time calls `handle` and `reload`. Another may go on recognising meanwhile."""
+
+    def __init__(self, model: Model, state: Path | None) -> None:
+        self._store = Store(state)
+        self._forgotten = self._store.forgotten()
+        self.model = self._load(model)
+        """With the taught labels."""
+
+    def reload(self, model: Model) -> None:
+        self.model = self._load(model)
+
+    def counts(self) -> dict[str, int]:
+        """How many examples each taught label has."""
+        return dict(sorted(self.model.taught.items()))
+
+    def options(self, request: WithOptions, held: bool = False) -> Options:
+        """Options that a canvas has `held` since earlier may name labels that were forgotten meanwhile."""
+        forgotten = self._forgotten if held else ()
+        try:
+            return self.model.options(request.top, request.labels, request.exclude, request.target, forgotten)
+        except OptionError as error:
+            raise _refusal(error) from None
+
+    def handle(
+        self, request: Teach | Forget | ListTaught | Export
+    ) -> Taught | Forgotten | Listing | Examples:
+        try:
+            match request:
+                case Teach():
+                    return self._teach(request)
+                case Forget():
+                    return self._forget(request)
+                case ListTaught():
+                    return Listing(
+                        id=request.id, taught=[TaughtLabel(*each) for each in self.counts().items()]
+                    )
+                case Export():
+                    return self._export(request)
+        except OptionError as error:
+            raise _refusal(error) from None
+        except InkError as error:
+            raise ProtocolError(Code.BAD_FIELD, str(error), "strokes") from None
+        except FullError as error:
+            raise ProtocolError(Code.FULL, str(error)) from None
+        except StoreError as error:
+            log.error("%s", error)
+            # The client learns the cause, but not the path.
+            raise ProtocolError(Code.STORAGE, f"the daemon's store failed: {error.__cause__}") from None
+
+    def close(self) -> None:
+        self._store.close()
+
+    def _teach(self, request: Teach) -> Taught:
+        check_size(sum(map(len, request.strokes)), len(request.strokes), "strokes")
+        strokes = [np.frombuffer(flatten(points)).reshape(-1, 2) for points in request.strokes if points]
+        model = self.model
+        example, label, traits = lesson = model.prepare(request.label, strokes)
+        new = self._store.add(example, label, strokes, model.reader.version, traits.tobytes())
+        model.learn([lesson])
+        return Taught(id=request.id, label=label, example=example, examples=model.taught[label], new=new)
+
+    def _forget(self, request: Forget) -> Forgotten:
+        self._store.remove(request.label, request.example)
+        try:
+            self._forgotten = self._store.forgotten()
+        finally:
+            removed = self.model.forget(request.label, request.example)
+        return Forgotten(id=request.id, label=request.label, removed=removed)
+
+    def _export(self, request: Export) -> Examples:
+        page = self._store.page(request.label, request.after, PAGE_POINTS)
+        examples = [Example(each.example, each.label, [s.tolist() for s in each.strokes]) for each in page]
+        is_full = sum(len(stroke) for each in page for stroke in each.strokes) >= PAGE_POINTS
+        return Examples(id=request.id, examples=examples, next=page[-1].number if is_full else None)
+
+    def _load(self, base: Model) -> TeachableModel:
+        model, number = base.teachable(), 0
+        reader = model.reader
+        while rows := self._store.traits(reader.version, number, _BATCH):
+            lessons, renewed = [], {}
+            for number, example, label, data in rows:
+                if data is None:
+                    (stored,) = self._store.page(None, number - 1, 1)
+                    data = renewed[number] = reader.of_ink(checked_strokes(stored.strokes)).tobytes()
+                lessons.append(Lesson(example, label, reader.of_bytes(data)))
+            model.learn(lessons)
+            if renewed:
+                with suppress(StoreError):  # The next start is as slow as this one, and no worse.
+                    self._store.renew(reader.version, renewed)
+        return model
+
+
+def _refusal(error: OptionError) -> ProtocolError:
+    code = Code.UNKNOWN_LABEL if isinstance(error, UnknownLabelError) else Code.BAD_FIELD
+    return ProtocolError(code, str(error), error.option)
