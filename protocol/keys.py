@@ -31,9 +31,12 @@ class Key(Struct, frozen=True):
 
     def secure(self, socket: Any) -> None:
         """Make a pyzmq socket use this key. Call it before `connect`."""
-        socket.curve_publickey = self.public.encode()
-        socket.curve_secretkey = self.secret.encode()
-        socket.curve_serverkey = self.daemon.encode()
+        try:
+            socket.curve_publickey = self.public.encode()
+            socket.curve_secretkey = self.secret.encode()
+            socket.curve_serverkey = self.daemon.encode()
+        except Exception as error:  # A ZMQError, which this package cannot name.
+            raise ValueError(f"the key {self.name!r} is damaged: {error}") from None
 
     def __repr__(self) -> str:
         return f"<Key {self.name!r}>"  # Without the secret, which must stay out of logs.

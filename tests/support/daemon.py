@@ -10,6 +10,8 @@ from pathlib import Path
 
 from prometheus_client.parser import text_string_to_metric_families
 
+from inkbus.daemon import keyring
+
 INKBUS = [sys.executable, "-m", "inkbus.cli"]
 _direct = urllib.request.build_opener(urllib.request.ProxyHandler({}))
 
@@ -18,6 +20,13 @@ def inkbus(*arguments, **options):
     return subprocess.run(
         [*INKBUS, *map(str, arguments)], capture_output=True, text=True, timeout=600, **options
     )
+
+
+def make_key(ring, name, *rights):
+    """Allow a new key in a ring, and return its file."""
+    output = Path(ring).with_name(f"{name}.key")
+    keyring.make(Path(ring), name, rights or ["draw"], output)
+    return output
 
 
 def fetch(url):

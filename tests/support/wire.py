@@ -1,13 +1,22 @@
 """A client that knows only docs/protocol.md, with another msgpack library than the daemon's."""
 
+import tomllib
+
 import msgpack
 import zmq
 
+_KEYS = {"public": "public", "secret": "secret", "server": "daemon"}
+
 
 class Wire:
-    def __init__(self, address, kind=zmq.DEALER):
+    def __init__(self, address, kind=zmq.DEALER, key=None, **options):
         self.socket = zmq.Context.instance().socket(kind)
         self.socket.linger, self.socket.rcvtimeo = 0, 30_000
+        if key is not None:
+            keys = tomllib.loads(key.read_text())
+            options |= {f"curve_{ours}key": keys[theirs].encode() for ours, theirs in _KEYS.items()}
+        for option, value in options.items():
+            setattr(self.socket, option, value)
         self.socket.connect(address)
 
     def send(self, type, **fields):
