@@ -1,6 +1,5 @@
 """`inkbus serve`"""
 
-import logging
 from pathlib import Path
 from typing import Annotated
 
@@ -13,23 +12,40 @@ from inkbus.daemon.settings import Settings
 
 def serve(
     listen: Annotated[
-        str | None, Option(metavar="ADDR", help="For pens: ipc://PATH or tcp://127.0.0.1:PORT.")
+        str | None, Option(metavar="ADDR", help="For pens: ipc://PATH or tcp://HOST:PORT.")
     ] = None,
     publish: Annotated[str | None, Option(metavar="ADDR", help="For subscribers, in the same form.")] = None,
     metrics: Annotated[str | None, Option(metavar="HOST:PORT", help="Serve Prometheus metrics here.")] = None,
-    state: Annotated[
-        str | None, Option(metavar="DIR", help="A folder to lock against a second daemon.")
-    ] = None,
+    state: Annotated[str | None, Option(metavar="DIR", help="Where to keep what is taught.")] = None,
     model: ModelFolder = None,
+    indexes: Annotated[
+        list[str] | None,
+        Option(
+            "--index",
+            metavar="DIR",
+            help="An index to search, in place of builtin:icons and builtin:photos. Repeatable.",
+        ),
+    ] = None,
+    keys: Annotated[
+        str | None,
+        Option(
+            metavar="FILE", help="Admit only the keys of this ring. Needed for addresses beyond loopback."
+        ),
+    ] = None,
+    group: Annotated[str | None, Option(metavar="NAME", help="Let this group open the ipc sockets.")] = None,
     config: Annotated[
         Path | None, Option(metavar="FILE", help="Settings in TOML. Flags override them.")
     ] = None,
 ) -> None:
     """Run the daemon, by default on ipc sockets that only you can open."""
-    from inkbus.daemon import server
+    from inkbus.daemon import logs, server
 
-    logging.basicConfig(format="inkbus: %(message)s")
-    logging.getLogger("inkbus").setLevel(logging.INFO)
     flags = {"listen": listen, "publish": publish, "metrics": metrics, "state": state, "model": model}
-    settings = Settings() if config is None else Settings.read(config)
-    server.serve(replace(settings, **{name: value for name, value in flags.items() if value is not None}))
+    more = {"indexes": tuple(indexes) if indexes else None, "keys": keys, "group": group}
+    given = {name: value for name, value in (flags | more).items() if value is not None}
+
+    def read_settings() -> Settings:
+        return replace(Settings() if config is None else Settings.read(config), **given)
+
+    logs.configure()
+    server.serve(read_settings)

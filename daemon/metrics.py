@@ -13,42 +13,57 @@ from itertools import accumulate
 from prometheus_client import CollectorRegistry, Metric, ProcessCollector, start_http_server
 from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, HistogramMetricFamily
 
+from inkbus.daemon.searcher import Searcher
 from inkbus.daemon.settings import StartupError
 from inkbus.models import STAGES, Work
+from inkbus.protocol.errors import Code
 
-_BOUNDS = [round(step * 10.0**power, 7) for power in range(-5, 0) for step in (1, 2, 3, 5)] + [1.0]
+_BOUNDS = [round(step * 10.0**power, 7) for power in range(-5, 0) for step in (1, 2, 3, 5)] + [1.0, 3.0, 10.0]
+
+
+def quantile(counts: list[int], share: float) -> float:
+    """The bound of the bucket that holds it; 0 where nothing was counted."""
+    totals = list(accumulate(counts))
+    return _BOUNDS[min(bisect_left(totals, share * totals[-1]), len(_BOUNDS) - 1)] if totals[-1] else 0.0
 
 
 class Durations:
     def __init__(self) -> None:
-        self._counts = [0] * (len(_BOUNDS) + 1)
+        self.counts = [0] * (len(_BOUNDS) + 1)
         self._total = 0.0
 
     def observe(self, seconds: float) -> None:
-        self._counts[bisect_left(_BOUNDS, seconds)] += 1
+        self.counts[bisect_left(_BOUNDS, seconds)] += 1
         self._total += seconds
 
     def add_to(self, family: HistogramMetricFamily, *labels: str) -> None:
-        buckets = zip([*map(str, _BOUNDS), "+Inf"], accumulate(self._counts.copy()), strict=True)
+        buckets = zip([*map(str, _BOUNDS), "+Inf"], accumulate(self.counts.copy()), strict=True)
         family.add_metric(labels, list(buckets), self._total)
 
 
 class Metrics:
     """Only the event loop writes here."""
 
-    def __init__(self) -> None:
+    def __init__(self, searcher: Searcher) -> None:
         self.event_seconds = Durations()
         self.stage = {name: Durations() for name in ("decode", "ink", *STAGES, "reply", "publish")}
         self.events: defaultdict[str, int] = defaultdict(int)
-        self.errors: defaultdict[str, int] = defaultdict(int)
-        self.closed: defaultdict[str, int] = defaultdict(int)
-        self.coalesced = self.dropped = 0
-        self.held: Callable[[], tuple[int, int]] = lambda: (0, 0)
-        """How many canvases are open, and how many points they have."""
+        # From 0, since Prometheus misses the first step of a counter that appears at 1.
+        self.errors: dict[str, int] = dict.fromkeys(map(str, Code), 0)
+        self.closed = dict.fromkeys(("closed", "expired", "replaced", "stopped"), 0)
+        self.reloads = {"ok": 0, "failed": 0}
+        self.retrieval_seconds = Durations()
+        self.search_seconds: defaultdict[str, Durations] = defaultdict(Durations)
+        self.coalesced = self.dropped = self.superseded = self.refused_connections = 0
+        self.busy_seconds = 0.0
+        self.gauges: list[tuple[str, str, Callable[[], float]]] = []
+        """Name, meaning and reading. The thread of a scrape reads them."""
+        self._searcher = searcher
         self._cache = {"hit": 0, "miss": 0}
         self._fields = {"rebuild": 0, "incremental": 0}
 
-    def record(self, work: Work | None) -> None:
+    def record(self, work: Work | None, ink_seconds: float) -> None:
+        self.stage["ink"].observe(ink_seconds)
         if work is None:
             return
         self._cache["hit" if work.cached else "miss"] += 1
@@ -57,16 +72,26 @@ class Metrics:
             self.stage[name].observe(seconds)
 
     def collect(self) -> Iterator[Metric]:
-        whole = HistogramMetricFamily("inkbus_event_seconds", "From reading an event to sending its answer")
-        self.event_seconds.add_to(whole)
-        stages = HistogramMetricFamily("inkbus_stage_seconds", "Time in each stage", labels=["stage"])
-        for name, durations in self.stage.items():
-            durations.add_to(stages, name)
-        yield from (whole, stages)
+        for name, meaning, durations in (
+            ("event", "From reading an event to sending its answer", self.event_seconds),
+            ("retrieval", "From a recognition to its retrieval", self.retrieval_seconds),
+        ):
+            histogram = HistogramMetricFamily(f"inkbus_{name}_seconds", meaning)
+            durations.add_to(histogram)
+            yield histogram
+        for name, meaning, label, parts in (
+            ("stage", "Time in each stage", "stage", self.stage),
+            ("search", "Time to search each index", "index", self.search_seconds.copy()),
+        ):
+            histogram = HistogramMetricFamily(f"inkbus_{name}_seconds", meaning, labels=[label])
+            for value, durations in parts.items():
+                durations.add_to(histogram, value)
+            yield histogram
         for name, meaning, label, counts in (
             ("events", "Valid requests", "type", self.events),
             ("errors", "Refused requests", "code", self.errors),
             ("closed_canvases", "Canvases that ended", "reason", self.closed),
+            ("reloads", "Reloads on SIGHUP", "result", self.reloads),
             ("score_cache", "Look-ups of scores by ink state", "result", self._cache),
             ("field_updates", "How the orientation field was brought up to date", "kind", self._fields),
         ):
@@ -74,15 +99,21 @@ class Metrics:
             for value, count in counts.copy().items():
                 family.add_metric([value], count)
             yield family
-        yield CounterMetricFamily(
-            "inkbus_coalesced_events", "Events answered with a later one", self.coalesced
-        )
-        yield CounterMetricFamily(
-            "inkbus_dropped_replies", "Replies to clients gone or not reading", self.dropped
-        )
-        canvases, points = self.held()
-        yield GaugeMetricFamily("inkbus_canvases", "Open canvases", canvases)
-        yield GaugeMetricFamily("inkbus_points", "Points held in all canvases", points)
+        for name, meaning, total in (
+            ("coalesced_events", "Events answered with a later one", self.coalesced),
+            ("dropped_replies", "Replies to clients gone or not reading", self.dropped),
+            ("superseded_retrievals", "States of canvases that were not searched for", self.superseded),
+            ("search_restarts", "Times that the search process was lost", self._searcher.restarts),
+            ("refused_connections", "Handshakes with a key that is not allowed", self.refused_connections),
+            ("busy_seconds", "Time that the event loop was at work", self.busy_seconds),
+        ):
+            yield CounterMetricFamily(f"inkbus_{name}", meaning, total)
+        for name, meaning, read in self.gauges:
+            yield GaugeMetricFamily(f"inkbus_{name}", meaning, read())
+        items = GaugeMetricFamily("inkbus_index_items", "Items in each index, once known", labels=["index"])
+        for state in self._searcher.states.values():
+            items.add_metric([state.name], state.items or 0)
+        yield items
 
     def serve(self, address: str, stack: ExitStack) -> str:
         """Answer scrapes at HOST:PORT; without a host, on loopback. Returns the address that was bound."""

@@ -2,8 +2,7 @@
 
 import time
 
-import zmq
-
+from inkbus.daemon.outbox import LARGE_FRAME, MORE, Unread
 from inkbus.daemon.session import Session
 from inkbus.daemon.sockets import Socket
 from inkbus.protocol.codec import encode
@@ -18,35 +17,49 @@ INK_INTERVAL_PER_POINT = 20e-6
 
 class Publisher:
     def __init__(self, socket: Socket) -> None:
-        self._socket = socket
-        self._prefixes: tuple[bytes, ...] = ()
-        self._recognitions: dict[bytes, bytes] = {}
+        self._retained: dict[bytes, bytes] = {}
+        """The latest recognitions and retrievals, by topic."""
         self._inked: dict[bytes, Session] = {}
-        self._ink_owed: set[bytes] = set()
         self._ink_allowed: dict[bytes, float] = {}
         """When each canvas's ink may next be sent."""
+        self.use(socket)
+
+    def use(self, socket: Socket) -> None:
+        """Begin on a socket that has no subscribers yet."""
+        self.socket = socket
+        self.unread = Unread()
+        self._prefixes: tuple[bytes, ...] = ()
+        self._ink_owed: set[bytes] = set()
 
     @property
     def owes_ink(self) -> bool:
         return bool(self._ink_owed)
 
+    def is_heard(self, key: bytes) -> bool:
+        return key.startswith(self._prefixes)
+
     def update(self, session: Session, recognition: bytes) -> None:
-        key = topic("recognition", session.name)
-        self._recognitions[key] = recognition
+        self.retain(session.recognition_topic, recognition)
+        self._inked[session.ink_topic] = session
+        if session.ink_topic.startswith(self._prefixes):
+            self._ink_owed.add(session.ink_topic)
+
+    def retain(self, key: bytes, frame: bytes) -> None:
+        self._retained[key] = frame
         if key.startswith(self._prefixes):
-            self._send(key, recognition)
-        key = topic("ink", session.name)
-        self._inked[key] = session
-        if key.startswith(self._prefixes):
-            self._ink_owed.add(key)
+            self._send(key, frame)
+
+    def withdraw(self, key: bytes) -> None:
+        self._retained.pop(key, None)
 
     def close(self, session: Session, reason: str) -> None:
-        key = topic("ink", session.name)
+        key = session.ink_topic
         if key in self._ink_owed:
             self._send_ink(key)
         self._inked.pop(key, None)
         self._ink_allowed.pop(key, None)
-        self._recognitions.pop(topic("recognition", session.name), None)
+        self.withdraw(session.recognition_topic)
+        self.withdraw(session.retrieval_topic)
         closed = Closed(canvas=session.name, epoch=session.epoch, reason=reason)
         self._send(topic("closed", session.name), encode(closed))
 
@@ -60,19 +73,24 @@ class Publisher:
             if time.perf_counter() > deadline:
                 break
 
-    def read_subscription(self) -> None:
-        """XPUB reports every subscription, and a cancellation when the last holder of a prefix goes."""
-        frame = self._socket.recv()
+    def read_subscription(self) -> bytes | None:
+        """Returns the prefix, if it is a subscription.
+
+        XPUB reports every subscription, and a cancellation when the last holder of a prefix goes.
+        """
+        frame = self.socket.recv()
         prefix = frame[1:]
         if frame[:1] == b"\x00":
             self._prefixes = tuple(held for held in self._prefixes if held != prefix)
-        elif frame[:1] == b"\x01":
-            if prefix not in self._prefixes:
-                self._prefixes += (prefix,)
-            for key, recognition in self._recognitions.items():
-                if key.startswith(prefix):
-                    self._send(key, recognition)
-            self._ink_owed.update(key for key in self._inked if key.startswith(prefix))
+        if frame[:1] != b"\x01":
+            return None
+        if prefix not in self._prefixes:
+            self._prefixes += (prefix,)
+        for key, retained in self._retained.items():
+            if key.startswith(prefix):
+                self._send(key, retained)
+        self._ink_owed.update(key for key in self._inked if key.startswith(prefix))
+        return prefix
 
     def _send_ink(self, key: bytes) -> None:
         session = self._inked[key]
@@ -82,5 +100,8 @@ class Publisher:
         self._ink_allowed[key] = time.perf_counter() + pause
 
     def _send(self, key: bytes, frame: bytes) -> None:
-        self._socket.send(key, zmq.SNDMORE)
-        self._socket.send(frame)
+        self.socket.send(key, MORE)
+        if len(frame) < LARGE_FRAME:
+            self.socket.send(frame)
+        else:
+            self.unread.send(self.socket, frame)

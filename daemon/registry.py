@@ -2,7 +2,7 @@
 
 import time
 from collections import Counter, OrderedDict
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 
 from inkbus.daemon.session import Session
 from inkbus.daemon.settings import Settings
@@ -19,6 +19,10 @@ class Registry:
 
     def __len__(self) -> int:
         return len(self._sessions)
+
+    def __iter__(self) -> Iterator[Session]:
+        """Over a copy, so canvases may be closed meanwhile."""
+        return iter(list(self._sessions.values()))
 
     def get(self, name: str) -> Session | None:
         return self._sessions.get(name)
@@ -54,10 +58,6 @@ class Registry:
         oldest = time.monotonic() - self._settings.idle_seconds
         while self._sessions and (session := next(iter(self._sessions.values()))).used < oldest:
             self.close(session, "expired")
-
-    def close_all(self) -> None:
-        for session in list(self._sessions.values()):
-            self.close(session, "stopped")
 
     def _evict(self, peer: bytes, name: str, wanted: int, size: Callable[[Session], int], limit: str) -> None:
         """Take from a client that holds more than `peer` would, so that none can lock the others out."""

@@ -1,126 +1,139 @@
-"""Starting, the event loop, and stopping."""
+"""Starting, wiring the parts together, and stopping."""
 
 import gc
-import logging
-import signal
-import socket
-import time
+import sys
+from collections.abc import Callable
 from contextlib import ExitStack
 from pathlib import Path
 
 import zmq
 
-from inkbus.daemon import sockets
+from inkbus.daemon.answers import Answers
+from inkbus.daemon.gate import Gate
+from inkbus.daemon.health import Health
+from inkbus.daemon.indexes import find_sources
+from inkbus.daemon.lane import Lane
+from inkbus.daemon.lessons import Lessons
+from inkbus.daemon.logs import log
+from inkbus.daemon.loop import Bell, Loop
 from inkbus.daemon.metrics import Metrics
+from inkbus.daemon.notify import Notifier
+from inkbus.daemon.outbox import Outbox
 from inkbus.daemon.publisher import Publisher
+from inkbus.daemon.reloader import Reloader
+from inkbus.daemon.retriever import Retriever
+from inkbus.daemon.searcher import Searcher
 from inkbus.daemon.service import Service
 from inkbus.daemon.settings import Settings
+from inkbus.daemon.sockets import Addresses, Socket, SocketOptions
+from inkbus.daemon.state import claim_state
+from inkbus.daemon.teaching import Teaching
 from inkbus.models import Model
-from inkbus.protocol.errors import Code, ProtocolError
 
-log = logging.getLogger(__name__)
-
-SLICE = 0.001
-"""Seconds of reading, then of recognising, before the other gets its turn."""
-_IDLE_MS = 250
-_INK_MS = 5
-# Plain integers: arithmetic on pyzmq's flag enums costs microseconds.
-_MORE, _NOW, _READABLE = int(zmq.SNDMORE), int(zmq.DONTWAIT), int(zmq.POLLIN)
+_SWITCH_SECONDS = 0.0001
+"""An event lets go of the GIL some twenty times, and a lane's thread may keep it this long each time."""
+_FINISH_SECONDS = 5.0
+_UNREAD_BYTES, _UNREAD_BYTES_PER_POINT = 32 * 2**20, 20
+"""What subscribers may leave unread: this, and room for all the ink that the daemon may hold."""
 
 
-def serve(settings: Settings) -> None:
-    """Run until SIGTERM or SIGINT. Call it from the main thread."""
+def serve(read_settings: Callable[[], Settings]) -> None:
+    """Run until SIGTERM or SIGINT, and read the settings again on SIGHUP. Call it from the main thread."""
     with ExitStack() as stack:
-        stop = _stop_signal(stack)
-        if settings.state is not None:
-            state = Path(settings.state)
-            state.mkdir(mode=0o700, parents=True, exist_ok=True)
-            sockets.lock(state / "lock", f"the state folder {state}", stack)
-        listen, publish = (sockets.claim(address, stack) for address in settings.addresses())
-
-        model = Model.load(settings.model)
-        log.info("warming up; the first start compiles the kernels, which takes some seconds")
-        model.warm_up()
-
-        context: zmq.Context[sockets.Socket] = zmq.Context()
-        stack.callback(context.destroy)
-        pens = sockets.bind_pens(context, listen)
-        subscribers = sockets.bind_subscribers(context, publish, settings.max_canvases)
-        metrics = Metrics()
-        scrapes = "" if settings.metrics is None else f" metrics={metrics.serve(settings.metrics, stack)}"
-        loop = _Loop(model, settings, pens, subscribers, metrics)
-        # A full collection over numba's objects would stall the pens for tens of milliseconds.
-        gc.freeze()
-        bound = [each.getsockopt_string(zmq.LAST_ENDPOINT) for each in (pens, subscribers)]
-        log.info("ready: labels=%d listen=%s publish=%s%s", len(model.labels), *bound, scrapes)
-        loop.run(stop)
+        _Daemon(read_settings, stack).run()
     log.info("stopped")
 
 
-def _stop_signal(stack: ExitStack) -> socket.socket:
-    """A socket that becomes readable when the process is asked to stop."""
-    reader, writer = (stack.enter_context(end) for end in socket.socketpair())
-    for number in signal.SIGTERM, signal.SIGINT:
-        stack.callback(signal.signal, number, signal.signal(number, lambda *_: writer.send(b"!")))
-    return reader
+class _Daemon:
+    def __init__(self, read_settings: Callable[[], Settings], stack: ExitStack) -> None:
+        bell = Bell(stack)
+        self._notifier = Notifier()
+        self._settings = settings = read_settings()
+        self._addresses = Addresses(settings, stack)
+        state = claim_state(settings, stack)
+        searcher = Searcher(find_sources(settings.indexes))
+        metrics = Metrics(searcher)
+        self._gate = gate = None if settings.keys is None else Gate(Path(settings.keys), metrics)
 
+        model = Model.load(settings.model)
+        log.info("warming up; the first start compiles the kernels, which takes some seconds")
+        teaching = Teaching(model, state)
+        stack.callback(teaching.close)
+        teaching.model.warm_up()
 
-class _Loop:
-    def __init__(
-        self,
-        model: Model,
-        settings: Settings,
-        pens: sockets.Socket,
-        subscribers: sockets.Socket,
-        metrics: Metrics,
-    ) -> None:
-        self._pens = pens
-        self._subscribers = subscribers
-        self._metrics = metrics
-        self._publisher = Publisher(subscribers)
-        self._service = Service(model, settings, self._send, self._publisher, metrics)
+        self._large = Lane("the recognition of large drawings", 3_000_000, bell.ring)
+        self._disk = Lane("the disk", 500_000, bell.ring)
+        searches = Lane("the search", 1_000_000, bell.ring)
+        lanes = [self._large, self._disk, searches]
+        for lane in lanes:
+            stack.callback(lane.close)
+        stack.callback(searcher.close)  # Before its lane, whose thread may be waiting for it.
 
-    def run(self, stop: socket.socket) -> None:
-        service, publisher = self._service, self._publisher
-        poller = zmq.Poller()
-        for source in self._pens, self._subscribers, stop.fileno():
-            poller.register(source, _READABLE)
-        while True:
-            ready = dict(poller.poll(0 if service.turns else _INK_MS if publisher.owes_ink else _IDLE_MS))
-            if self._subscribers in ready:
-                publisher.read_subscription()
-            if self._pens in ready:
-                self._read()
-            if stop.fileno() in ready:
-                service.registry.close_all()
-                return
-            deadline = time.perf_counter() + SLICE
-            while service.turns and time.perf_counter() < deadline:
-                service.answer(service.turns.next())
-            if publisher.owes_ink:
-                publisher.send_owed_ink(time.perf_counter() + SLICE)
-            service.registry.close_idle()
+        self._context: zmq.Context[Socket] = zmq.Context()
+        stack.callback(self._context.destroy)
+        if gate is not None:
+            gate.open(self._context)
+        pens = self._addresses.bind_pens(self._context, self._guard)
+        self._outbox = outbox = Outbox(pens, metrics)
+        self._publisher = publisher = Publisher(self._addresses.bind_subscribers(self._context, self._guard))
+        self._health = health = Health(settings.model, searcher, [self._large, self._disk], metrics)
+        retriever = Retriever(searcher, outbox, publisher, searches, metrics)
+        answers = Answers(outbox, publisher, self._large, metrics, retriever.answered)
+        lessons = Lessons(model, teaching, state is not None, outbox, self._disk, health)
+        service = Service(settings, gate, outbox, publisher, answers, retriever, lessons, health, metrics)
+        self._registry = registry = service.registry
+        self._loop = Loop(pens, gate, bell, outbox, publisher, service, answers, retriever, lanes, metrics)
+        self._reloader = Reloader(
+            read_settings, settings, gate, self._hang_up, registry, lessons, retriever, self._disk, health,
+            metrics, self._notifier,
+        )  # fmt: skip
 
-    def _read(self) -> None:
-        """Apply what has queued up. ROUTER hands over one message from each client in turn."""
-        deadline = time.perf_counter() + SLICE
-        while True:
-            peer, frame = self._pens.recv(), self._pens.recv(copy=False)
-            if frame.more:
-                while self._pens.recv(copy=False).more:
-                    pass
-                error = ProtocolError(Code.BAD_MESSAGE, "send one frame a message, from a DEALER socket")
-                self._service.refuse(peer, error, None)
-            else:
-                self._service.receive(peer, frame.bytes)
-            if time.perf_counter() > deadline or not self._pens.getsockopt(zmq.EVENTS) & _READABLE:  # type: ignore[operator]
-                return
+        metrics.gauges = [
+            ("canvases", "Open canvases", lambda: len(registry)),
+            ("canvas_limit", "How many canvases may be open", lambda: settings.max_canvases),
+            ("points", "Points held in all canvases", lambda: registry.points),
+            ("taught_labels", "Labels that have taught examples", lambda: len(teaching.counts())),
+            ("taught_examples", "Taught examples", lambda: sum(teaching.counts().values())),
+            ("retrieval_backlog", "Searches and fetches that wait", lambda: searches.waiting),
+            ("search_memory_bytes", "Resident memory of the search process", searcher.memory),
+            ("problems", "How many problems `inkbus status` would list", lambda: len(health.problems())),
+        ]
+        scrapes = "" if settings.metrics is None else f" metrics={metrics.serve(settings.metrics, stack)}"
+        if state is not None:
+            log.info("what is taught is kept in %s", state)
+        # A full collection over numba's objects would stall the pens for tens of milliseconds.
+        gc.freeze()
+        sys.setswitchinterval(_SWITCH_SECONDS)
+        bound = self._addresses.listen, self._addresses.publish
+        log.info("ready: labels=%d listen=%s publish=%s%s", len(model.labels), *bound, scrapes)
 
-    def _send(self, peer: bytes, frame: bytes) -> None:
-        try:
-            self._pens.send(peer, _MORE | _NOW)
-            self._pens.send(frame, _NOW)
-        except zmq.ZMQError as error:
-            if error.errno not in (zmq.EAGAIN, zmq.EHOSTUNREACH):
-                raise
-            self._metrics.dropped += 1
+    def run(self) -> None:
+        self._notifier.ready()
+        self._loop.run(self._tick, self._reloader.reload)
+        self._notifier.stopping()
+        for session in self._registry:
+            self._loop.answers.answer(session)
+        self._large.finish(_FINISH_SECONDS)
+        for session in self._registry:
+            self._registry.close(session, "stopped")
+        self._disk.finish(_FINISH_SECONDS)
+
+    def _tick(self) -> None:
+        self._registry.close_idle()
+        self._reloader.watch_keys()
+        self._outbox.tidy()
+        self._health.tick()
+        room = _UNREAD_BYTES + _UNREAD_BYTES_PER_POINT * self._settings.max_total_points
+        if self._publisher.unread.size() > room:
+            log.warning("a subscriber has left %d MB unread; all must connect again", room // 10**6)
+            self._hang_up()
+        if not self._health.stuck():
+            self._notifier.ping()
+
+    def _guard(self, socket_type: int) -> SocketOptions:
+        return {} if self._gate is None else self._gate.options(socket_type)
+
+    def _hang_up(self) -> None:
+        """XPUB cannot drop one subscriber, so it is replaced."""
+        self._publisher.socket.close(linger=0)
+        self._publisher.use(self._addresses.bind_subscribers(self._context, self._guard, again=True))

@@ -1,138 +1,128 @@
 """What each request does. Changes are applied as they are read; recognitions wait their turn."""
 
-import logging
 import time
-from collections.abc import Callable
 
-import numpy as np
-
-from inkbus import models
+from inkbus.daemon.answers import Answers
+from inkbus.daemon.gate import Gate
+from inkbus.daemon.health import Health
+from inkbus.daemon.lessons import Lessons
 from inkbus.daemon.metrics import Metrics
+from inkbus.daemon.outbox import Outbox
 from inkbus.daemon.publisher import Publisher
 from inkbus.daemon.registry import Registry
-from inkbus.daemon.session import Session, options_of
+from inkbus.daemon.retriever import Retriever
+from inkbus.daemon.session import Choice, Session
 from inkbus.daemon.settings import Settings
-from inkbus.daemon.turns import Turns
+from inkbus.models.taught.model import MAX_EXAMPLES, MAX_TAUGHT_LABELS
 from inkbus.protocol import limits
 from inkbus.protocol.codec import decode_request, encode, request_id
 from inkbus.protocol.errors import Code, ProtocolError
-from inkbus.protocol.fields import Guess, Target
 from inkbus.protocol.ledger import Ledger, check_size, flatten
-from inkbus.protocol.replies import Closed, Description, Error, Opened, Recognition
+from inkbus.protocol.replies import Closed, Description, Opened
 from inkbus.protocol.requests import (
     Change,
     Close,
     Configure,
     Describe,
+    Export,
+    Fetch,
+    Forget,
+    ListTaught,
     Message,
     Open,
     Recognize,
     Request,
     Stroke,
     Sync,
+    Teach,
+    WithOptions,
 )
-
-log = logging.getLogger(__name__)
 
 
 class Service:
     def __init__(
         self,
-        model: models.Model,
         settings: Settings,
-        send: Callable[[bytes, bytes], None],
+        gate: Gate | None,
+        outbox: Outbox,
         publisher: Publisher,
+        answers: Answers,
+        retriever: Retriever,
+        lessons: Lessons,
+        health: Health,
         metrics: Metrics,
     ) -> None:
-        self._model = model
         self._settings = settings
-        self._send = send
+        self._gate = gate
+        self._outbox = outbox
         self._publisher = publisher
+        self._answers = answers
+        self._retriever = retriever
+        self._lessons = lessons
+        self._health = health
         self._metrics = metrics
         self.registry = Registry(settings, self._on_close)
-        self.turns: Turns[Session] = Turns()
-        metrics.held = lambda: (len(self.registry), self.registry.points)
 
-    def receive(self, peer: bytes, frame: bytes) -> None:
+    def receive(self, peer: bytes, key: str, frame: bytes) -> None:
         arrived = time.perf_counter()
         request = None
         try:
             request = decode_request(frame)
-            decoded = time.perf_counter()
-            reply = self._handle(peer, request, arrived)
-        except ProtocolError as error:
-            self.refuse(peer, error, request_id(frame), getattr(request, "canvas", None))
+            if self._gate is not None:
+                self._gate.authorise(key, request)
+            self._metrics.stage["decode"].observe(time.perf_counter() - arrived)
+            if isinstance(request, Change | Configure):
+                self._answers.owe(self._change(peer, key, request), peer, request.id, arrived)
+            elif (reply := self._handle(peer, key, request, arrived)) is not None:
+                self._outbox.send(peer, encode(reply))
+                self._metrics.event_seconds.observe(time.perf_counter() - arrived)
+        except Exception as error:
+            id = request_id(frame) if request is None else request.id
+            self._outbox.refuse(peer, error, id, getattr(request, "canvas", None))
             return
-        except Exception:
-            log.exception("a request failed")
-            self.refuse(
-                peer, ProtocolError(Code.INTERNAL, "the daemon failed; see its log"), request_id(frame)
-            )
-            return
-        if reply is not None:
-            self._send(peer, encode(reply))
-            self._metrics.event_seconds.observe(time.perf_counter() - arrived)
-        else:
-            self._metrics.stage["ink"].observe(time.perf_counter() - decoded)
-        self._metrics.stage["decode"].observe(decoded - arrived)
         self._metrics.events[str(request.__struct_config__.tag)] += 1
 
-    def refuse(self, peer: bytes, error: ProtocolError, id: int | None, canvas: str | None = None) -> None:
-        reply = Error(id=id, code=error.code, message=str(error), field=error.field, canvas=canvas)
-        self._send(peer, encode(reply))
-        self._metrics.errors[error.code] += 1
-
-    def answer(self, session: Session) -> None:
-        """Send one recognition for all of a canvas's unanswered events, and publish it."""
-        if not session.waiting:
-            return
-        waiting, arrivals = session.waiting, session.arrivals
-        session.waiting, session.arrivals = {}, []
-        reply = _on_the_wire(session.canvas.recognize(session.options))
-        reply.canvas, reply.epoch, reply.seq = session.name, session.epoch, session.seq
-        recognised = time.perf_counter()
-        for peer, reply.id in waiting.items():
-            self._send(peer, encode(reply))
-        answered = time.perf_counter()
-        if session.seq != session.published_seq:
-            session.published_seq, reply.id = session.seq, None
-            self._publisher.update(session, encode(reply))
-            self._metrics.stage["publish"].observe(time.perf_counter() - answered)
-        self._metrics.stage["reply"].observe(answered - recognised)
-        self._metrics.record(session.canvas.work)
-        self._metrics.coalesced += len(arrivals) - 1
-        for arrived in arrivals:
-            self._metrics.event_seconds.observe(answered - arrived)
-
-    def _handle(self, peer: bytes, request: Request, arrived: float) -> Message | None:
-        """Returns the reply, or None where a recognition will follow."""
+    def _handle(self, peer: bytes, key: str, request: Request, arrived: float) -> Message | None:
+        """Returns the reply, or None where it will follow."""
         match request:
-            case Change() | Configure():
-                session = self._change(peer, request)
             case Sync():
-                session = self._open(peer, request)
+                self._answers.owe(self._open(peer, key, request), peer, request.id, arrived)
             case Open():
-                session = self._open(peer, request)
+                session = self._open(peer, key, request)
                 return Opened(id=request.id, canvas=session.name, epoch=session.epoch, seq=session.seq)
             case Close():
-                found = self.registry.get(request.canvas)
+                found = self._find(request.canvas, key)
                 if found is not None and request.epoch in (None, found.epoch):
                     self.registry.close(found, "closed")
                 return Closed(id=request.id, canvas=request.canvas)
             case Recognize():
-                return self._recognize(request)
+                self._recognize(peer, request, arrived)
+            case Fetch():
+                self._retriever.fetch(peer, request)
             case Describe():
                 return self._describe(request)
-            case _:
-                raise ProtocolError(Code.UNKNOWN_TYPE, "type: this daemon does not serve it", "type")
-        if not session.waiting:
-            self.turns.add(peer, session)
-        session.waiting[peer] = request.id
-        session.arrivals.append(arrived)
+            case Teach() | Forget() | ListTaught() | Export():
+                self._lessons.handle(peer, request)
         return None
 
-    def _change(self, peer: bytes, change: Change | Configure) -> Session:
-        session = self.registry.get(change.canvas)
+    def _find(self, name: str, key: str) -> Session | None:
+        session = self.registry.get(name)
+        if session is not None and session.key != key:
+            raise ProtocolError(Code.FORBIDDEN, "canvas: the name is in use under another key", "canvas")
+        return session
+
+    def _choose(self, request: WithOptions) -> Choice:
+        # A `sync` repeats options that once held, and must still work when a label or an index has gone.
+        held = isinstance(request, Sync)
+        if not held:
+            self._retriever.check_names(request.indexes or (), "indexes")
+        choice = self._lessons.choose(request, held=held)
+        if request.retrieves:
+            self._retriever.prepare()
+        return choice
+
+    def _change(self, peer: bytes, key: str, change: Change | Configure) -> Session:
+        session = self._find(change.canvas, key)
         if session is None:
             raise ProtocolError(
                 Code.UNKNOWN_CANVAS, "canvas: it is not open; send `open` or `sync`", "canvas"
@@ -144,7 +134,7 @@ class Service:
             raise ProtocolError(Code.OUT_OF_SYNC, message, "seq")
         if change.seq == session.seq + 1:
             if isinstance(change, Configure):
-                session.options = options_of(change, self._model)
+                session.choose(self._choose(change))
             else:
                 if isinstance(change, Stroke):
                     self.registry.make_room(peer, session.name, len(change.points))
@@ -155,51 +145,53 @@ class Service:
         self.registry.touch(session, peer)
         return session
 
-    def _open(self, peer: bytes, request: Open | Sync) -> Session:
-        options = options_of(request, self._model)
+    def _open(self, peer: bytes, key: str, request: Open | Sync) -> Session:
+        session = self._find(request.canvas, key)
+        # A large canvas that has ended still awaits its recognition, so they must not pile up.
+        self._answers.lane.check_room(peer)
+        choice = self._choose(request)
         seq, ledger = (request.seq, Ledger.restore(request)) if isinstance(request, Sync) else (0, Ledger())
-        session = self.registry.get(request.canvas)
         # An older `sync` is a late copy, and must not take back the changes since.
         if session and session.epoch == request.epoch and (isinstance(request, Open) or seq < session.seq):
             self.registry.touch(session, peer)
             return session
-        session = Session(request.canvas, request.epoch, seq, ledger, options, self._model)
+        session = Session(request.canvas, request.epoch, seq, ledger, choice, key)
         self.registry.add(session, peer)
         return session
 
-    def _recognize(self, request: Recognize) -> Recognition:
-        options = options_of(request, self._model)
+    def _recognize(self, peer: bytes, request: Recognize, arrived: float) -> None:
+        choice, id = self._choose(request), request.id
         check_size(sum(map(len, request.strokes)), len(request.strokes), "strokes")
-        canvas = self._model.canvas()
-        for points in filter(None, request.strokes):
-            canvas.add_stroke(np.frombuffer(flatten(points)).reshape(-1, 2))
-        reply = _on_the_wire(canvas.recognize(options))
-        reply.id = request.id
-        self._metrics.record(canvas.work)
-        return reply
+        if choice.asked.retrieves:
+            self._retriever.lane.check_room(peer)
+        strokes = [flatten(points) for points in request.strokes if points]
+
+        def retrieve() -> None:
+            if choice.asked.retrieves:
+                self._retriever.search(peer, id, strokes, choice.asked)
+
+        self._answers.recognize(peer, choice, id, strokes, arrived, retrieve)
 
     def _describe(self, request: Describe) -> Description:
         stated = {name.lower(): value for name, value in vars(limits).items() if name.startswith("MAX_")}
         for name in "max_canvases", "max_total_points", "idle_seconds":
             stated[name] = getattr(self._settings, name)
+        stated |= {"max_examples": MAX_EXAMPLES, "max_taught_labels": MAX_TAUGHT_LABELS}
         return Description(
             id=request.id,
             protocol=limits.VERSION,
-            labels=list(self._model.labels),
+            labels=list(self._lessons.own_labels),
             limits=stated,
             canvases=len(self.registry),
+            indexes=self._retriever.states,
+            taught=self._lessons.taught(),
+            status=self._health.status(self.registry.points),
         )
 
     def _on_close(self, session: Session, reason: str) -> None:
-        self.answer(session)
+        self._answers.answer(session)
+        session.ended = True
+        self._retriever.forget(session)
         if reason != "synced":
             self._publisher.close(session, reason)
             self._metrics.closed[reason] += 1
-
-
-def _on_the_wire(result: models.Recognition) -> Recognition:
-    return Recognition(
-        sure=result.sure,
-        labels=[Guess(*guess) for guess in result.labels],
-        target=None if result.target is None else Target(*result.target),
-    )

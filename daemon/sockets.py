@@ -1,19 +1,28 @@
 """Claiming addresses and binding sockets, so that only the intended clients can reach them."""
 
 import fcntl
+import grp
 import ipaddress
 import os
+import time
+from collections.abc import Callable
 from contextlib import ExitStack
 from pathlib import Path
 
 import zmq
 
-from inkbus.daemon.settings import StartupError
+from inkbus.daemon.settings import Settings, StartupError
 from inkbus.protocol import limits
 
 Socket = zmq.Socket[bytes]
+SocketOptions = dict[int, int | bytes]
 
 _LINGER_MS = 500
+_REBIND_SECONDS = 2.0
+
+
+class InUseError(StartupError):
+    pass
 
 
 def lock(path: Path, what: str, stack: ExitStack) -> None:
@@ -23,30 +32,117 @@ def lock(path: Path, what: str, stack: ExitStack) -> None:
     try:
         fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
     except BlockingIOError:
-        raise StartupError(f"{what} is already in use by an inkbus daemon") from None
+        raise InUseError(f"{what} is already in use by an inkbus daemon") from None
 
 
-def claim(address: str, stack: ExitStack) -> str:
-    """Check that an address is local and ours to take. Returns it as ZeroMQ binds it."""
-    scheme, _, place = address.partition("://")
-    if scheme == "ipc" and place and place[0] not in "@*":
-        # Binding deletes whatever is at the path: somebody's file, or a running daemon's socket.
-        path = Path(place)
-        if path.exists() and not path.is_socket():
-            raise StartupError(f"cannot bind {address}: the path exists and is not a socket")
-        path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-        lock(Path(f"{place}.lock"), address, stack)
-        stack.callback(path.unlink, missing_ok=True)
-        return address
-    if scheme == "tcp":
+class Addresses:
+    """The daemon's two, checked and ours to take."""
+
+    def __init__(self, settings: Settings, stack: ExitStack) -> None:
+        self._settings = settings
+        self._group = _group_of(settings)
+        listen, publish = settings.addresses()
+        if listen == publish and not listen.endswith((":*", ":0")):
+            raise StartupError(f"`listen` and `publish` are both {listen}; each needs an address of its own")
+        self.listen, self.publish = self._claim(listen, stack), self._claim(publish, stack)
+
+    def bind_pens(self, context: zmq.Context[Socket], guard: Callable[[int], SocketOptions]) -> Socket:
+        options: SocketOptions = {
+            # A pen that sends faster than it is served waits in its own queue, not in ours.
+            zmq.RCVHWM: 16,
+            zmq.MAXMSGSIZE: limits.MAX_FRAME_BYTES,
+            zmq.ROUTER_MANDATORY: 1,
+        }
+        socket = context.socket(zmq.ROUTER)
+        self.listen = self._bind(socket, self.listen, options | guard(zmq.ROUTER), 0)
+        return socket
+
+    def bind_subscribers(
+        self, context: zmq.Context[Socket], guard: Callable[[int], SocketOptions], *, again: bool = False
+    ) -> Socket:
+        options: SocketOptions = {
+            # Room for the latest updates of every canvas, which a new subscriber gets at once.
+            zmq.SNDHWM: 3 * self._settings.max_canvases + 1000,
+            zmq.MAXMSGSIZE: 4096,
+            zmq.XPUB_VERBOSE: 1,
+        }
+        socket = context.socket(zmq.XPUB)
+        # ZeroMQ closes the socket before this one in the background, so its port may be taken for a moment.
+        patience = _REBIND_SECONDS if again else 0
+        self.publish = self._bind(socket, self.publish, options | guard(zmq.XPUB), patience)
+        return socket
+
+    def _claim(self, address: str, stack: ExitStack) -> str:
+        """Returns the address as ZeroMQ binds it."""
+        scheme, _, place = address.partition("://")
+        if scheme == "ipc" and place and place[0] not in "@*":
+            # Binding deletes whatever is at the path: somebody's file, or a running daemon's socket.
+            path = Path(place)
+            if path.exists() and not path.is_socket():
+                raise StartupError(f"cannot bind {address}: the path exists and is not a socket")
+            if not path.parent.exists():
+                path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+                self._share(path.parent, 0o750)
+            lock(Path(f"{place}.lock"), address, stack)
+            stack.callback(path.unlink, missing_ok=True)
+            return address
+        if scheme != "tcp":
+            raise StartupError(f"cannot bind {address}: give ipc://PATH or tcp://HOST:PORT")
         host, _, port = place.rpartition(":")
         host = "127.0.0.1" if host == "localhost" else host
-        if _is_loopback(host):
-            return f"tcp://{host}:{port}"
-    raise StartupError(
-        f"cannot bind {address}: give ipc://PATH or tcp://127.0.0.1:PORT. The sockets are not encrypted, "
-        "so other machines must come through a tunnel"
-    )
+        if not (port == "*" or (port.isdecimal() and int(port) < 2**16)):
+            raise StartupError(f"cannot bind {address}: give tcp://HOST:PORT, with a port up to 65535")
+        if self._settings.keys is None and not _is_loopback(host):
+            raise StartupError(
+                f"cannot bind {address}: without keys the sockets are not encrypted, so they stay on this "
+                "machine. Give ipc://PATH or tcp://127.0.0.1:PORT, or run `inkbus keys make` and set --keys"
+            )
+        return f"tcp://{host}:{port}"
+
+    def _bind(self, socket: Socket, address: str, options: SocketOptions, patience: float) -> str:
+        """Returns the address with the port that it got."""
+        common: SocketOptions = {
+            zmq.LINGER: _LINGER_MS,
+            zmq.TCP_KEEPALIVE: 1,
+            zmq.BACKLOG: 1024,
+            zmq.IPV6: address.startswith("tcp://["),
+        }
+        for option, value in (common | options).items():
+            socket.setsockopt(option, value)
+        deadline, umask = time.monotonic() + patience, os.umask(0o077)
+        try:
+            while not socket.getsockopt_string(zmq.LAST_ENDPOINT):
+                try:
+                    socket.bind(address)
+                except zmq.ZMQError as error:
+                    if error.errno != zmq.EADDRINUSE or time.monotonic() >= deadline:
+                        raise StartupError(f"cannot bind {address}: {error.strerror}") from None
+                    time.sleep(0.001)
+        finally:
+            os.umask(umask)
+        if address.startswith("ipc://"):
+            self._share(Path(address.removeprefix("ipc://")), 0o660)
+        return socket.getsockopt_string(zmq.LAST_ENDPOINT)
+
+    def _share(self, path: Path, mode: int) -> None:
+        if self._group is not None:
+            if path.stat().st_gid != self._group:  # A sandbox may forbid the call.
+                os.chown(path, -1, self._group)
+            path.chmod(mode)
+
+
+def _group_of(settings: Settings) -> int | None:
+    if settings.group is None:
+        return None
+    if not (settings.listen and settings.publish):
+        raise StartupError("`group` needs `listen` and `publish`, since the default folder is yours alone")
+    try:
+        group = grp.getgrnam(settings.group).gr_gid
+    except KeyError:
+        raise StartupError(f"`group`: this machine has no group named {settings.group!r}") from None
+    if os.geteuid() != 0 and group not in (os.getegid(), *os.getgroups()):
+        raise StartupError(f"`group`: the daemon's user is not a member of {settings.group!r}")
+    return group
 
 
 def _is_loopback(host: str) -> bool:
@@ -54,36 +150,3 @@ def _is_loopback(host: str) -> bool:
         return ipaddress.ip_address(host.strip("[]")).is_loopback
     except ValueError:
         return False
-
-
-def bind_pens(context: zmq.Context[Socket], address: str) -> Socket:
-    socket = context.socket(zmq.ROUTER)
-    # A pen that sends faster than it is served waits in its own queue, not in ours.
-    socket.setsockopt(zmq.RCVHWM, 16)
-    socket.setsockopt(zmq.MAXMSGSIZE, limits.MAX_FRAME_BYTES)
-    socket.setsockopt(zmq.ROUTER_MANDATORY, 1)
-    return _bind(socket, address)
-
-
-def bind_subscribers(context: zmq.Context[Socket], address: str, canvases: int) -> Socket:
-    socket = context.socket(zmq.XPUB)
-    # Room for the latest recognition and ink of every canvas, which a new subscriber gets at once.
-    socket.setsockopt(zmq.SNDHWM, 2 * canvases + 1000)
-    socket.setsockopt(zmq.MAXMSGSIZE, 4096)
-    socket.setsockopt(zmq.XPUB_VERBOSE, 1)
-    return _bind(socket, address)
-
-
-def _bind(socket: Socket, address: str) -> Socket:
-    socket.setsockopt(zmq.LINGER, _LINGER_MS)
-    socket.setsockopt(zmq.TCP_KEEPALIVE, 1)
-    socket.setsockopt(zmq.BACKLOG, 1024)
-    socket.setsockopt(zmq.IPV6, address.startswith("tcp://["))
-    umask = os.umask(0o077)
-    try:
-        socket.bind(address)
-    except zmq.ZMQError as error:
-        raise StartupError(f"cannot bind {address}: {error.strerror}") from None
-    finally:
-        os.umask(umask)
-    return socket

@@ -1,0 +1,81 @@
+"""The model in use, and what it is taught. Whatever touches the disk runs in a lane."""
+
+from inkbus.daemon.health import Health
+from inkbus.daemon.lane import Lane, Task
+from inkbus.daemon.outbox import Outbox
+from inkbus.daemon.session import Choice
+from inkbus.daemon.teaching import Teaching
+from inkbus.models import Model
+from inkbus.protocol.codec import encode
+from inkbus.protocol.errors import Code, ProtocolError
+from inkbus.protocol.fields import TaughtLabel
+from inkbus.protocol.requests import Export, Forget, ListTaught, Teach, WithOptions
+
+_LEAST_WEIGHT = 100
+"""What a waiting request counts as, in points."""
+
+
+class Lessons:
+    def __init__(
+        self, model: Model, teaching: Teaching, kept: bool, outbox: Outbox, lane: Lane, health: Health
+    ) -> None:
+        self.own_labels = model.labels
+        self._teaching = teaching
+        self._kept = kept
+        self._outbox = outbox
+        self._lane = lane
+        self._health = health
+
+    def choose(self, request: WithOptions, *, held: bool) -> Choice:
+        while True:  # A reload may swap the model meanwhile, and options fit one model only.
+            model = self._teaching.model
+            options = self._teaching.options(request, held=held)
+            if self._teaching.model is model:
+                return Choice(_options_alone(request), model, options)
+
+    def taught(self) -> tuple[TaughtLabel, ...]:
+        return tuple(TaughtLabel(*each) for each in self._teaching.counts().items())
+
+    def handle(self, peer: bytes, request: Teach | Forget | ListTaught | Export) -> None:
+        if isinstance(request, Teach) and not self._kept:
+            raise ProtocolError(
+                Code.STORAGE, "the daemon has nowhere to keep examples; start it with --state"
+            )
+        self._lane.check_room(peer)
+        points = sum(len(points) + 1 for points in request.strokes) if isinstance(request, Teach) else 0
+        self._lane.add(self._handle(peer, request), peer, max(points, _LEAST_WEIGHT))
+
+    def load(self, folder: str | None) -> Task:
+        """Raises where the model is broken, and then keeps the one that it had."""
+
+        def load() -> Model:
+            model = Model.load(folder)
+            model.warm_up()
+            self._teaching.reload(model)
+            return model
+
+        self.own_labels = (yield load).labels
+        self._health.name_model(folder)
+
+    def _handle(self, peer: bytes, request: Teach | Forget | ListTaught | Export) -> Task:
+        with self._outbox.refusing(peer, request.id):
+            try:
+                frame = yield lambda: encode(self._teaching.handle(request))
+            except ProtocolError as error:
+                if error.code == Code.STORAGE:
+                    self._health.note("disk", "the store of taught examples fails")
+                raise
+            if isinstance(request, Teach | Forget):
+                self._health.note("disk", None)
+            self._outbox.send(peer, frame)
+
+
+def _options_alone(request: WithOptions) -> WithOptions:
+    """What a canvas keeps of a request: no ink, and no name twice."""
+    kept = WithOptions(
+        top=request.top, target=request.target, retrieve=request.retrieve, results=request.results
+    )
+    for name in "labels", "exclude", "indexes":
+        if (names := getattr(request, name)) is not None:
+            setattr(kept, name, list(dict.fromkeys(names)))
+    return kept

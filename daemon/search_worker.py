@@ -1,0 +1,118 @@
+"""The search process. It holds the indexes, and does what the daemon sends down its connection."""
+
+import os
+import signal
+import sys
+import threading
+import time
+from array import array
+from importlib import import_module
+from multiprocessing.connection import Connection
+from typing import TYPE_CHECKING, Any
+
+from inkbus.daemon import logs
+from inkbus.daemon.logs import log
+from inkbus.protocol.codec import encode
+from inkbus.protocol.errors import Code
+from inkbus.protocol.fields import IndexState, Result
+from inkbus.protocol.replies import Error, Item, Retrieval
+from inkbus.protocol.requests import Fetch
+
+if TYPE_CHECKING:
+    from inkbus.daemon.indexes import Source
+
+NICENESS = 10
+
+
+class Indexes:
+    def __init__(self) -> None:
+        self._open: dict[str, tuple[Any, IndexState]] = {}
+
+    def load(self, sources: "dict[str, Source]") -> tuple[list[IndexState], bool]:
+        """Returns their states, and whether all opened. One that does not stays as it was."""
+        retrieval, builtin = (import_module(f"inkbus.models.retrieval{part}") for part in ("", ".builtin"))
+
+        self._open, whole = {name: held for name, held in self._open.items() if name in sources}, True
+        for name, source in sources.items():
+            try:
+                folder = source.folder or builtin.folder(name)
+                index, summary = retrieval.Index.open(folder), retrieval.summary(folder)
+                index.warm_up()
+            except (OSError, ValueError) as error:
+                log.error("cannot open the index %s: %s", name, error)
+                whole = False
+            else:
+                self._open[name] = index, IndexState(name, "ready", summary.items, summary.kinds)
+        states = [
+            self._open[name][1] if name in self._open else IndexState(name, "failed") for name in sources
+        ]
+        return states, whole
+
+    def search(
+        self, reply: Retrieval, ink: list["array[float]"], names: list[str], top: int
+    ) -> tuple[bytes, dict[str, float]]:
+        """Returns `reply` with its results as a frame, and the seconds for each index."""
+        import numpy as np
+
+        strokes, seconds = [np.frombuffer(coordinates).reshape(-1, 2) for coordinates in ink], {}
+        for name in filter(self._open.__contains__, names):
+            start = time.perf_counter()
+            reply.results += [
+                Result(
+                    name, hit.item, hit.kind, hit.name, hit.score, hit.label, hit.size, hit.box, hit.outline
+                )
+                for hit in self._open[name][0].search(strokes, top)
+            ]
+            seconds[name] = time.perf_counter() - start
+        return encode(reply), seconds
+
+    def fetch(self, request: Fetch) -> bytes | Error:
+        if request.index not in self._open:
+            return Error(code=Code.STORAGE, message="index: it cannot be read; see the log", field="index")
+        try:
+            found = self._open[request.index][0].item(request.item)
+        except KeyError:
+            return Error(code=Code.UNKNOWN_ITEM, message="item: the index has no such item", field="item")
+        return encode(
+            Item(
+                id=request.id,
+                index=request.index,
+                item=request.item,
+                kind=found.kind,
+                name=found.name,
+                label=found.label,
+                thumbnail=found.thumbnail,
+                size=found.size,
+                strokes=found.strokes,
+                svg=found.svg,
+            )
+        )
+
+
+def _follow_the_daemon() -> None:
+    """Standard input is a pipe from the daemon, which closes however the daemon ends."""
+    os.read(0, 1)
+    os.killpg(0, signal.SIGKILL)
+
+
+def main() -> None:
+    os.nice(NICENESS)  # Before any thread starts or anything heavy is imported.
+    threading.Thread(target=_follow_the_daemon, daemon=True).start()
+    logs.configure()
+    connection: Connection[Any, Any] = Connection(int(sys.argv[1]))
+    indexes = Indexes()
+    try:
+        while True:
+            method, arguments = connection.recv()
+            try:
+                result = getattr(indexes, method)(*arguments)
+            except Exception as error:
+                logs.fault(method, error)
+                result = None
+            connection.send(result)
+    except (EOFError, OSError):
+        return
+
+
+if __name__ == "__main__":
+    main()
