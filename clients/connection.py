@@ -1,114 +1,92 @@
-"""A DEALER socket that asks again until it is answered."""
+"""A pen's requests, asked again until they are answered."""
 
 import itertools
 import time
 from collections.abc import Callable
+from typing import Generic, TypeVar, cast
 
 import zmq
 
+from inkbus.clients.link import KeyFile, L, Steps
 from inkbus.clients.mirror import Mirror
 from inkbus.protocol.codec import decode_reply, encode, validated
-from inkbus.protocol.replies import Error, Recognition, Reply
+from inkbus.protocol.replies import Error, Recognition, Retrieval
 from inkbus.protocol.requests import Message
 
-FIRST_RETRY = 0.25
-LAST_RETRY = 2.0
-"""Seconds of silence before asking again. They double from the first to the last."""
-_NOW = int(zmq.DONTWAIT)
+R = TypeVar("R", bound=Message)
+
+SEARCH_TIMEOUTS = 10
+"""How many timeouts a search may take while the daemon keeps answering: the first one builds its index."""
 
 
 class UnavailableError(TimeoutError):
     """The daemon did not answer in time. A canvas keeps its ink, and sends it with its next call."""
 
 
-def connect(kind: int, address: str) -> zmq.Socket[bytes]:
-    socket: zmq.Socket[bytes] = zmq.Context.instance().socket(kind)
-    socket.setsockopt(zmq.LINGER, 0)
-    socket.setsockopt(zmq.IPV6, address.startswith("tcp://["))
-    try:
-        socket.connect(address)
-    except zmq.ZMQError as error:
-        socket.close()
-        raise ValueError(
-            f"cannot connect to {address!r}: {error.strerror}; give ipc://PATH or tcp://HOST:PORT"
-        ) from None
-    return socket
-
-
-class Connection:
-    def __init__(self, address: str, timeout: float) -> None:
-        self.address = address
+class Connection(Generic[L]):
+    def __init__(self, link: type[L], address: str, key: KeyFile, timeout: float) -> None:
+        self.link = link(zmq.DEALER, address, key, self._take)
         self.timeout = timeout
         self.mirrors: dict[str, Mirror] = {}
         self.ids = itertools.count(1)
-        self._socket = connect(zmq.DEALER, address)
-        self._replies: dict[int | None, Reply | None] = {}
-        """For the request that `ask` is waiting on."""
+        self._heard = 0
+        """How many messages have come."""
+        self._asked: dict[int | None, type[Message]] = {}
+        """The type of reply that each `ask` is waiting for."""
+        self._replies: dict[int | None, Message] = {}
 
-    def send(self, frame: bytes) -> None:
-        """Never blocks. What a full queue refuses is asked again, or mended by `sync`."""
-        try:  # noqa: SIM105 (a context manager costs more than the send)
-            self._socket.send(frame, _NOW)
-        except zmq.Again:
-            pass
-
-    def ask(self, request: Message) -> Reply:
+    def ask(self, request: Message, kind: type[R]) -> Steps[R]:
         """For requests that are harmless to repeat."""
-        request.id = next(self.ids)
+        id = request.id = next(self.ids)
         frame, _ = validated(request)
-        self._replies = {request.id: None}
-        self.send(frame)
-        self._wait(lambda: self._replies[request.id] is not None, lambda: self.send(frame))
-        reply = self._replies.pop(request.id)
-        assert reply is not None
+        self._asked[id] = kind
+        try:
+            self.link.send(frame)
+            yield from self._wait(
+                lambda: id in self._replies, lambda: self.link.send(frame), kind is Retrieval
+            )
+        finally:
+            del self._asked[id]
+            reply = self._replies.pop(id, None)
         if isinstance(reply, Error):
             raise reply.exception()
-        return reply
+        return cast(R, reply)
 
-    def settle(self, mirror: Mirror) -> Recognition:
-        """Wait for the recognition that answers all of a canvas's changes."""
-        self._wait(lambda: mirror.answered or mirror.refusal is not None, lambda: self._sync(mirror))
-        refusal, mirror.refusal = mirror.refusal, None
-        if refusal is not None and not mirror.answered:
-            raise refusal
-        return mirror.result
+    def settle(self, mirror: Mirror, search: bool = False) -> Steps[None]:
+        """Wait for the recognition, or the retrieval, that answers a canvas's changes so far."""
+        seq = mirror.seq
+        yield from self._wait(lambda: mirror.settled(seq, search), lambda: self._sync(mirror), search)
+        mirror.conclude(seq, search)
 
-    def drain(self) -> None:
-        """Take in the replies that have arrived, without waiting."""
-        while self._receive(0):
-            pass
+    def release(self, name: str) -> None:
+        """Stop keeping a canvas in step."""
+        if mirror := self.mirrors.pop(name, None):
+            mirror.closed = True
 
-    def close(self) -> None:
-        self._socket.close()
+    def _wait(self, done: Callable[[], bool], again: Callable[[], None], search: bool) -> Steps[None]:
+        start = time.monotonic()
+        for _ in range(SEARCH_TIMEOUTS if search else 1):
+            heard = self._heard
+            if (yield from self.link.wait(done, self.timeout, again)):
+                return
+            if heard == self._heard:
+                break
+        waited = f"from {self.link.address} in {time.monotonic() - start:.3g} s"
+        if search and heard != self._heard:
+            raise UnavailableError(f"no retrieval {waited}; see the daemon's log")
+        keys = "does it need a key" if self.link.key is None else "is this one of its keys"
+        raise UnavailableError(f"no answer {waited}; is `inkbus serve` running there, and {keys}?")
 
-    def _wait(self, done: Callable[[], bool], again: Callable[[], None]) -> None:
-        start, pause = time.monotonic(), FIRST_RETRY
-        deadline, retry = start + self.timeout, start + pause
-        while not done():
-            now = time.monotonic()
-            if now >= deadline:
-                raise UnavailableError(
-                    f"no answer from {self.address} in {self.timeout:g} s; is `inkbus serve` running there?"
-                )
-            if now >= retry:
-                again()
-                pause = min(2 * pause, LAST_RETRY)
-                retry = now + pause
-            self._receive(int(1000 * (min(retry, deadline) - now)) + 1)
-
-    def _receive(self, milliseconds: int) -> bool:
-        self._socket.setsockopt(zmq.RCVTIMEO, milliseconds)
-        try:
-            reply = decode_reply(self._socket.recv())
-        except zmq.Again:
-            return False
-        if reply.id in self._replies:
-            self._replies[reply.id] = reply
-        elif isinstance(reply, Recognition | Error):
+    def _take(self, frame: bytes) -> None:
+        reply = decode_reply(frame)
+        self._heard += 1
+        if reply.id in self._asked:
+            if isinstance(reply, (self._asked[reply.id], Error)):
+                self._replies.setdefault(reply.id, reply)
+        elif isinstance(reply, (Recognition, Retrieval, Error)):
             mirror = self.mirrors.get(reply.canvas or "")
             if mirror is not None and mirror.take(reply):
                 self._sync(mirror)
-        return True
 
     def _sync(self, mirror: Mirror) -> None:
-        self.send(encode(mirror.sync(next(self.ids))))
+        self.link.send(encode(mirror.sync(next(self.ids))))

@@ -1,19 +1,21 @@
 """The watcher's client."""
 
+import math
+from collections import deque
 from collections.abc import Iterable, Iterator
 from typing import Self
 
 import zmq
 
-from inkbus.clients.connection import connect
+from inkbus.clients.link import KeyFile, L, Link, Linked, Steps, call
 from inkbus.protocol.addresses import default_publish
 from inkbus.protocol.codec import decode_reply
 from inkbus.protocol.replies import Update
 from inkbus.protocol.topics import Kind, topic
 
 
-class Subscriber:
-    """Updates on one canvas or on all, starting with the latest of each. It outlives daemon restarts."""
+class BaseSubscriber(Linked[L]):
+    _link_type: type[L]
 
     def __init__(
         self,
@@ -21,25 +23,35 @@ class Subscriber:
         *,
         canvas: str | None = None,
         kinds: Iterable[Kind] = ("recognition", "closed"),
+        key: KeyFile = None,
     ) -> None:
         topics = [topic(kind, canvas) for kind in kinds]
-        self._socket = connect(zmq.SUB, address or default_publish())
+        self._frames: deque[bytes] = deque()
+        self._link = self._link_type(zmq.SUB, address or default_publish(), key, self._frames.append)
         for each in topics:
-            self._socket.subscribe(each)
+            self._link.socket.subscribe(each)
 
-    def receive(self, timeout: float | None = None) -> Update | None:
+    @call
+    def receive(self, timeout: float | None = None) -> Steps[Update | None]:
         """The next update, or None if `timeout` seconds pass without one."""
-        if not self._socket.poll(None if timeout is None else int(timeout * 1000)):
+        seconds = math.inf if timeout is None else timeout
+        if not (yield from self._link.wait(lambda: bool(self._frames), seconds, lambda: None)):
             return None
-        update = decode_reply(self._socket.recv_multipart()[1])
+        update = decode_reply(self._frames.popleft())
         assert isinstance(update, Update)
         return update
 
+    def close(self) -> None:
+        self._link.close()
+
+
+class Subscriber(BaseSubscriber[Link]):
+    """Updates on one canvas or on all, starting with the latest of each. It outlives daemon restarts."""
+
+    _link_type = Link
+
     def __iter__(self) -> Iterator[Update]:
         return iter(self.receive, None)
-
-    def close(self) -> None:
-        self._socket.close()
 
     def __enter__(self) -> Self:
         return self

@@ -10,7 +10,7 @@ import numpy as np
 import pytest
 import zmq
 
-from inkbus.clients import Client, connection
+from inkbus.clients import Client, link
 from tests.support.daemon import Daemon
 from tests.support.drawings import guesses, random_stroke
 
@@ -98,8 +98,8 @@ def act(canvas, paper, rng):
 
 @pytest.mark.parametrize("seed", range(2))
 def test_any_history_through_faults_equals_its_ink_from_scratch(model, monkeypatch, seed):
-    monkeypatch.setattr(connection, "FIRST_RETRY", 0.02)
-    monkeypatch.setattr(connection, "LAST_RETRY", 0.1)
+    monkeypatch.setattr(link, "FIRST_RETRY", 0.02)
+    monkeypatch.setattr(link, "LAST_RETRY", 0.1)
     rng = np.random.default_rng(seed)
     with Daemon() as daemon:
         front = f"ipc://{daemon.folder}/front"

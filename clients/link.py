@@ -1,0 +1,155 @@
+"""A socket to the daemon, and how a call waits on it.
+
+Each call is written once, as a generator that yields whenever it must wait. `Link` runs it by blocking,
+and `AsyncLink` in an event loop.
+"""
+
+import time
+from collections.abc import Callable, Coroutine, Generator
+from functools import wraps
+from os import PathLike
+from typing import TYPE_CHECKING, Any, Concatenate, Generic, ParamSpec, Protocol, TypeVar, cast, overload
+
+import zmq
+
+from inkbus.protocol.errors import Code, ProtocolError
+from inkbus.protocol.keys import Key
+
+if TYPE_CHECKING:
+    from inkbus.clients.aio import AsyncLink
+
+P = ParamSpec("P")
+T = TypeVar("T")
+T_co = TypeVar("T_co", covariant=True)
+L = TypeVar("L", bound="BaseLink")
+
+KeyFile = str | PathLike[str] | Key | None
+Steps = Generator[tuple[Callable[[], bool], float], None, T]
+"""Yields what it waits for, and the most seconds to wait before it looks again."""
+
+FIRST_RETRY = 0.25
+LAST_RETRY = 2.0
+"""Seconds of silence before asking again. They double from the first to the last."""
+_NOW = int(zmq.DONTWAIT)
+
+
+class BaseLink:
+    def __init__(self, kind: int, address: str, key: KeyFile, take: Callable[[bytes], None]) -> None:
+        """`take` is given each message that arrives."""
+        self.address = address
+        self.key = key if key is None or isinstance(key, Key) else Key.read(key)
+        self.socket: zmq.Socket[bytes] = zmq.Context.instance().socket(kind)
+        self._take = take
+        self._has_topics = kind == zmq.SUB
+        self._patience = -1
+        self._refusals: zmq.Socket[bytes] | None = None
+        self.socket.setsockopt(zmq.LINGER, 0)
+        self.socket.setsockopt(zmq.IPV6, address.startswith("tcp://["))
+        if self.key is not None:
+            self.key.secure(self.socket)
+            self._refusals = self.socket.get_monitor_socket(zmq.EVENT_HANDSHAKE_FAILED_AUTH)
+        try:
+            self.socket.connect(address)
+        except zmq.ZMQError as error:
+            BaseLink.close(self)
+            raise ValueError(
+                f"cannot connect to {address!r}: {error.strerror}; give ipc://PATH or tcp://HOST:PORT"
+            ) from None
+
+    def run(self, steps: Steps[Any]) -> Any:
+        raise NotImplementedError
+
+    def send(self, frame: bytes) -> None:
+        """Never blocks. What a full queue refuses is asked again, or mended by `sync`."""
+        try:  # noqa: SIM105 (a context manager costs more than the send)
+            self.socket.send(frame, _NOW)
+        except zmq.Again:
+            pass
+
+    def receive(self, milliseconds: int) -> bool:
+        if milliseconds != self._patience:
+            self.socket.setsockopt(zmq.RCVTIMEO, milliseconds)
+            self._patience = milliseconds
+        try:
+            frame = self.socket.recv()
+        except zmq.Again:
+            return False
+        self._take(self.socket.recv() if self._has_topics else frame)
+        return True
+
+    def drain(self) -> None:
+        """Take in what has arrived, without waiting."""
+        while self.receive(0):
+            pass
+
+    def wait(self, done: Callable[[], bool], seconds: float, again: Callable[[], None]) -> Steps[bool]:
+        """Returns whether it was `done` in time. Calls `again` after each stretch of silence."""
+        now, pause = time.monotonic(), FIRST_RETRY
+        deadline, retry = now + seconds, now + pause
+        while not done():
+            yield done, max(0.0, min(retry, deadline) - now)
+            if done():
+                break
+            if self.socket.closed:
+                raise ValueError("the connection was closed")
+            now = time.monotonic()
+            if now >= min(retry, deadline):
+                self._check_key()
+                if now >= deadline:
+                    return False
+                again()
+                pause = min(2 * pause, LAST_RETRY)
+                retry = now + pause
+        return True
+
+    def close(self) -> None:
+        if self._refusals is not None and not self.socket.closed:
+            self.socket.disable_monitor()
+            self._refusals.close(0)
+        self.socket.close()
+
+    def _check_key(self) -> None:
+        if self.key is not None and self._refusals is not None and self._refusals.poll(0):
+            while self._refusals.poll(0):
+                self._refusals.recv_multipart()
+            # ZeroMQ gives up on a peer that refused it, but the key may be allowed by the next call.
+            self.socket.disconnect(self.address)
+            self.socket.connect(self.address)
+            what = "watch" if self._has_topics else "connect"
+            raise ProtocolError(
+                Code.FORBIDDEN, f"{self.address} does not let the key {self.key.name!r} {what}"
+            )
+
+
+class Link(BaseLink):
+    def run(self, steps: Steps[T]) -> T:
+        try:
+            while True:
+                self.receive(int(1000 * next(steps)[1] + 0.999))
+        except StopIteration as end:
+            return cast(T, end.value)
+
+
+class Linked(Generic[L]):
+    """Something whose calls go over a link."""
+
+    _link: L
+
+
+class _Call(Protocol[P, T_co]):
+    """Tells type checkers which of the two a call is."""
+
+    @overload
+    def __get__(self, owner: Linked[Link], _: object) -> Callable[P, T_co]: ...
+    @overload
+    def __get__(self, owner: "Linked[AsyncLink]", _: object) -> Callable[P, Coroutine[Any, Any, T_co]]: ...
+
+
+def call(steps: Callable[Concatenate[Any, P], Steps[T]]) -> _Call[P, T]:
+    """Makes a generator into a method that blocks, or one to await, according to its owner's link."""
+
+    @wraps(steps)
+    def method(self: Linked[Any], /, *args: P.args, **kwargs: P.kwargs) -> Any:
+        return self._link.run(steps(self, *args, **kwargs))
+
+    return cast(_Call[P, T], method)
