@@ -10,6 +10,7 @@ import msgspec
 from typer import Option
 
 from inkbus.cli.arguments import Files, Json
+from inkbus.cli.connecting import Address, KeyFile
 from inkbus.cli.output import progress_beside_results, say, say_json, summary
 from inkbus.cli.pace import draw_at_pace
 from inkbus.clients import Client, ProtocolError
@@ -17,9 +18,8 @@ from inkbus.clients import Client, ProtocolError
 
 def replay(
     files: Files,
-    address: Annotated[
-        str | None, Option("--listen", "--connect", metavar="ADDR", help="Where the daemon listens.")
-    ] = None,
+    address: Address = None,
+    key: KeyFile = None,
     full_speed: Annotated[bool, Option("--full-speed", help="Send whole strokes, without pauses.")] = False,
     canvas: Annotated[str | None, Option(metavar="NAME", help="The canvas to draw on.")] = None,
     limit: Annotated[int | None, Option(min=1, help="Stop after this many drawings.")] = None,
@@ -30,7 +30,7 @@ def replay(
 
     count = labelled = right = 0
     start = time.monotonic()
-    with Client(address) as client, progress_beside_results() as report:
+    with Client(address, key=key) as client, progress_beside_results() as report:
         page = client.open(canvas or f"replay-{os.getpid()}", top=3)
         for count, drawing in enumerate(islice(read_drawings(files), limit), 1):
             strokes = [stroke.tolist() for stroke in drawing.strokes]

@@ -15,13 +15,11 @@ from inkbus.models.ink.points import Points
 from inkbus.models.model import Model, checked_strokes
 from inkbus.models.recogniser import Recogniser
 from inkbus.models.results import Options, Recognition
+from inkbus.models.taught import MAX_EXAMPLES, MAX_TAUGHT_LABELS
 from inkbus.models.taught.choice import Choice, Knowledge
 from inkbus.models.taught.examples import Examples
 from inkbus.models.taught.traits import Reader, Traits
 from inkbus.models.vocabulary import Vocabulary
-
-MAX_EXAMPLES = 50_000
-MAX_TAUGHT_LABELS = 5_000
 
 
 class FullError(ValueError):

@@ -1,0 +1,70 @@
+"""`inkbus taught`"""
+
+import gzip
+import json
+import sys
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+from inkbus.cli.arguments import Json
+from inkbus.cli.connecting import Address, KeyFile
+from inkbus.cli.output import say, say_json
+from inkbus.clients import Client, Example
+
+
+def taught(
+    label: Annotated[str | None, Argument(help="List or export this label's examples.")] = None,
+    export: Annotated[
+        Path | None, Option(metavar="FILE", help="Write the ink as ndjson for `inkbus teach`; - prints it.")
+    ] = None,
+    address: Address = None,
+    key: KeyFile = None,
+    as_json: Json = False,
+) -> None:
+    """List or export what a running daemon was taught."""
+    with Client(address, key=key) as client:
+        counts = client.taught()
+        if label is not None and label not in counts:
+            raise ValueError(f"{label!r} was not taught")
+        if export is not None:
+            if not counts:
+                raise ValueError("nothing was taught, so there is nothing to export")
+            _export(map(_line, client.export(label)), export)
+        elif label is not None:
+            for each in client.export(label):
+                if as_json:
+                    say_json({"label": label, "example": each.example, "strokes": len(each.strokes)})
+                else:
+                    say(f"{each.example}  strokes: {len(each.strokes)}")
+        else:
+            for name, count in counts.items():
+                if as_json:
+                    say_json({"label": name, "examples": count})
+                else:
+                    say(f"{name}: {count}")
+
+
+def _line(example: Example) -> str:
+    drawing = [list(zip(*stroke, strict=True)) for stroke in example.strokes]
+    return json.dumps({"word": example.label, "key_id": example.example, "drawing": drawing}) + "\n"
+
+
+def _export(lines: Iterable[str], path: Path) -> None:
+    """An earlier export is replaced only by a whole one."""
+    if str(path) == "-":
+        sys.stdout.writelines(lines)
+        return
+    opener = gzip.open if path.suffix.lower() == ".gz" else open
+    is_stream = path.exists() and not path.is_file()
+    draft = path if is_stream else Path(f"{path.resolve()}.part")
+    try:
+        with opener(draft, "wt", encoding="utf-8") as file:
+            file.writelines(lines)
+        if not is_stream:
+            draft.replace(path.resolve())
+    finally:
+        if not is_stream:
+            draft.unlink(missing_ok=True)

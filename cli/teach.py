@@ -1,0 +1,57 @@
+"""`inkbus teach`"""
+
+from collections import Counter
+from itertools import islice
+from typing import Annotated
+
+from typer import Option
+
+from inkbus.cli.arguments import Files, Json
+from inkbus.cli.connecting import Address, KeyFile
+from inkbus.cli.output import progress, say, say_json
+from inkbus.clients import Client, ProtocolError
+
+
+def teach(
+    files: Files,
+    label: Annotated[
+        str | None,
+        Option("--label", metavar="LABEL", help="What they all show. By default, their own labels."),
+    ] = None,
+    address: Address = None,
+    key: KeyFile = None,
+    as_json: Json = False,
+) -> None:
+    """Teach a running daemon the drawings in files, such as those from `inkbus taught --export`."""
+    from inkbus.models.ink import read_drawings
+    from inkbus.models.taught import MAX_EXAMPLES
+
+    # All are read first, so that a broken file teaches nothing.
+    lessons = []
+    for drawing in islice(read_drawings(files), MAX_EXAMPLES + 1):
+        place, name = f"{drawing.path}:{drawing.line}", drawing.label if label is None else label
+        if name is None:
+            raise ValueError(f"{place}: the drawing has no label; give one with --label")
+        if not drawing.strokes:
+            raise ValueError(f"{place}: the drawing has no ink")
+        lessons.append((place, name, [stroke[:, :2] for stroke in drawing.strokes]))
+    if len(lessons) > MAX_EXAMPLES:
+        raise ValueError(f"a daemon holds {MAX_EXAMPLES} examples at most; for more, use `inkbus train`")
+
+    new: Counter[str] = Counter()
+    totals: dict[str, int] = {}
+    with Client(address, key=key) as client, progress() as report:
+        for done, (place, name, strokes) in enumerate(lessons):
+            try:
+                taught = client.teach(name, strokes)
+            except ProtocolError as error:
+                kept = f" (the {done} before it are taught)" if done else ""
+                raise ValueError(f"{place}: {error}{kept}") from None
+            new[name] += taught.new
+            totals[name] = taught.examples
+            report("Teaching", done + 1, len(lessons))
+    for name, total in totals.items():
+        if as_json:
+            say_json({"label": name, "new": new[name], "examples": total})
+        else:
+            say(f"{name}: {new[name]} new, {total} in all")
