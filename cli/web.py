@@ -1,0 +1,97 @@
+"""`inkbus web`"""
+
+import logging
+import os
+import sys
+import threading
+from contextlib import ExitStack
+from pathlib import Path
+from typing import Annotated
+
+from typer import BadParameter, Option
+
+from inkbus.cli.connecting import Address, KeyFile
+
+PORT = 8345
+PAUSE = 45.0
+
+
+def web(
+    standalone: Annotated[
+        bool, Option("--standalone", help="Start a daemon of its own, and open the pad if there is a screen.")
+    ] = False,
+    port: Annotated[
+        int | None, Option(min=0, max=65535, help=f"By default {PORT}; 0 takes a free one.")
+    ] = None,
+    listen: Address = None,
+    publish: Annotated[str | None, Option(metavar="ADDR", help="Where the daemon publishes.")] = None,
+    key: KeyFile = None,
+    state: Annotated[
+        Path | None, Option(metavar="DIR", help="For the tokens, and what the operator has hidden.")
+    ] = None,
+    network: Annotated[
+        str | None,
+        Option(metavar="HOST", help="Serve other machines, which reach this one as HOST. They need tokens."),
+    ] = None,
+    certificate: Annotated[
+        Path | None,
+        Option(metavar="FILE", help="Serve HTTPS, with the certificate and key in this PEM file."),
+    ] = None,
+    kiosk: Annotated[
+        bool, Option("--kiosk", help="For visitors: no teaching, nothing unfit, and clearing after a pause.")
+    ] = False,
+    pause: Annotated[
+        float | None,
+        Option(min=1, max=86400, metavar="SECONDS", help=f"A kiosk's pause; by default {PAUSE:g}."),
+    ] = None,
+    unfit: Annotated[
+        Path | None, Option(metavar="FILE", help="Words to leave out, in place of the built-in list.")
+    ] = None,
+    names: Annotated[Path | None, Option(metavar="FILE", help="Display names, as CSV: label,name.")] = None,
+) -> None:
+    """Serve the drawing pad and the live wall to browsers."""
+    import asyncio
+
+    from platformdirs import user_state_path
+
+    from inkbus.cli.private import private_daemon
+    from inkbus.clients.web import service
+    from inkbus.clients.web.settings import Settings
+    from inkbus.daemon.notify import Notifier
+    from inkbus.protocol.addresses import default_listen, default_publish
+    from inkbus.protocol.keys import Key
+
+    if pause is not None and not kiosk:
+        raise BadParameter("it needs --kiosk", param_hint="--pause")
+    if standalone and (listen or publish or key):
+        raise BadParameter("it goes with none of --connect, --publish and --key", param_hint="--standalone")
+    logging.basicConfig(format="inkbus: %(message)s")
+    logging.getLogger("inkbus").setLevel(logging.INFO)
+    notifier = Notifier()
+    state = state or user_state_path("inkbus") / "web"
+    with ExitStack() as stack:
+        if standalone:
+            listen, publish = stack.enter_context(private_daemon("--state", str(state / "daemon")))
+        settings = Settings(
+            listen=listen or default_listen(),
+            publish=publish or default_publish(),
+            key=Key.read(key) if key else None,
+            state=state,
+            port=PORT if port is None else port,
+            any_port=standalone and port is None,
+            reloads=not standalone,
+            network=network,
+            certificate=certificate,
+            pause=(pause or PAUSE) if kiosk else None,
+            unfit=unfit,
+            names=names,
+        )
+        asyncio.run(service.serve(settings, notifier, _open if standalone and not network else None))
+
+
+def _open(address: str) -> None:
+    import webbrowser
+
+    # Without a screen, `webbrowser` would start a text browser on this terminal.
+    if sys.platform != "linux" or os.environ.get("DISPLAY") or os.environ.get("WAYLAND_DISPLAY"):
+        threading.Thread(target=webbrowser.open, args=[address], daemon=True).start()

@@ -1,0 +1,1 @@
+"""The browser pad, the wall, and the gateway that carries their messages. See docs/pad.md."""

@@ -1,0 +1,52 @@
+// The geometry of strokes. A stroke's points are [x, y] pairs.
+
+const round = (value) => Math.round(value * 10) / 10;
+
+/** SVG path data through the points. It rounds each bend over at most `reach`, and keeps corners crisp. */
+export function pathData(points, reach = 40) {
+  const parts = [`M${points[0].map(round)}`];
+  for (let i = 1; i < points.length - 1; i++) {
+    const [x, y] = points[i];
+    const [back, on] = [points[i - 1], points[i + 1]].map(([nx, ny]) => [nx - x, ny - y]);
+    const cosine = -(back[0] * on[0] + back[1] * on[1]) / (Math.hypot(...back) * Math.hypot(...on));
+    const toward = ([dx, dy]) => {
+      const share = Math.min(0.5, (cosine > 0.75 ? reach : reach / 10) / Math.hypot(dx, dy));
+      return [round(x + share * dx), round(y + share * dy)];
+    };
+    parts.push(`L${toward(back)}Q${round(x)},${round(y)} ${toward(on)}`);
+  }
+  // For a lone point this is a line of no length, which round caps make a dot.
+  parts.push(`L${points.at(-1).map(round)}`);
+  return parts.join("");
+}
+
+export function bounds(lines) {
+  let [left, top, right, bottom] = [Infinity, Infinity, -Infinity, -Infinity];
+  for (const line of lines) {
+    for (const [x, y] of line) {
+      left = Math.min(left, x);
+      top = Math.min(top, y);
+      right = Math.max(right, x);
+      bottom = Math.max(bottom, y);
+    }
+  }
+  return { left, top, right, bottom, width: right - left, height: bottom - top };
+}
+
+/** Path data for lines in any unit, centred on 0,0 and 1000 across; and the centre and size that they had. */
+export function fitted(lines) {
+  const { left, top, width, height } = bounds(lines);
+  const [x, y, size] = [left + width / 2, top + height / 2, Math.max(width, height) || 1];
+  const fit = (line) => line.map(([px, py]) => [(1000 * (px - x)) / size, (1000 * (py - y)) / size]);
+  return { x, y, size, data: lines.map((line) => pathData(fit(line))).join("") };
+}
+
+/** Whether a point lies within `radius` of a line. */
+export function touches(line, [x, y], radius) {
+  return line.some(([ax, ay], i) => {
+    const [bx, by] = line[i + 1] ?? line[i];
+    const [dx, dy] = [bx - ax, by - ay];
+    const along = Math.max(0, Math.min(1, ((x - ax) * dx + (y - ay) * dy) / (dx * dx + dy * dy) || 0));
+    return Math.hypot(ax + along * dx - x, ay + along * dy - y) <= radius;
+  });
+}

@@ -1,0 +1,23 @@
+// Calming a stream of results, so that the eye can follow it.
+
+/** A function that passes values on to `show` once in `interval` ms at most, or at once. The last always shows. */
+export function paced(interval, show) {
+  let due = 0;
+  let timer;
+  return (value, atOnce) => {
+    const pass = () => {
+      due = performance.now() + interval;
+      show(value);
+    };
+    clearTimeout(timer);
+    if (atOnce || performance.now() >= due) pass();
+    else timer = setTimeout(pass, due - performance.now());
+  };
+}
+
+/** The best `count` guesses, where one must be clearly ahead to take the place of one that is `shown`. */
+export function settled(guesses, shown, count) {
+  const weight = ({ label, probability }) =>
+    probability * (shown.includes(label) ? 1.25 + 0.25 * (1 - shown.indexOf(label) / count) : 1);
+  return [...guesses].sort((a, b) => weight(b) - weight(a)).slice(0, count);
+}

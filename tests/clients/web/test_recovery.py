@@ -1,0 +1,62 @@
+import signal
+
+from playwright.sync_api import expect
+
+from inkbus.cli.samples import SAMPLES
+from tests.support.browser import Hand, strokes
+
+FRAME, FLAP = SAMPLES["envelope"]
+
+
+def test_the_daemon_may_die_in_mid_stroke(pad, visit, gateway, daemon):
+    wall = visit(f"{gateway.url}/wall")
+    pad.bring_to_front()
+    hand = Hand(pad)
+    hand.down(FRAME[0])
+    hand.move(FRAME[1:3])
+    expect(wall.locator(".tile")).to_have_count(1)
+    daemon.stop(signal.SIGKILL)
+    try:
+        expect(pad.locator("#state")).to_have_text("Waiting for the recogniser…")
+        expect(wall.locator(".tile")).to_have_count(0)
+        hand.move(FRAME[3:])
+        hand.up()
+        hand.down(FLAP[0])
+    finally:
+        daemon.start()
+    expect(pad.locator("#state")).to_have_text("Live")
+    hand.move(FLAP[1:])
+    hand.up()
+    expect(pad.locator("#best")).to_have_text("envelope")
+    expect(wall.locator(".best")).to_have_text("envelope")
+
+
+def test_the_gateway_may_die_and_leaves_no_second_canvas(pad, gateway, client):
+    hand = Hand(pad)
+    hand.draw([FRAME])
+    expect(pad.locator("#guesses li")).to_have_count(5)
+    gateway.stop(signal.SIGKILL)
+    try:
+        expect(pad.locator("#state")).to_have_text("Reconnecting…")
+        hand.draw([FLAP])
+    finally:
+        gateway.start()
+    expect(pad.locator("#best")).to_have_text("envelope")
+    assert client.describe().canvases == 1
+
+
+def test_a_reload_keeps_the_ink(pad):
+    Hand(pad).draw([FRAME])
+    pad.reload()
+    expect(pad.locator("#guesses li")).to_have_count(5)
+    Hand(pad).draw([FLAP])
+    expect(pad.locator("#best")).to_have_text("envelope")
+    expect(strokes(pad)).to_have_count(2)
+
+
+def test_a_copy_of_the_tab_gets_a_canvas_of_its_own(pad, visit, gateway):
+    Hand(pad).draw(SAMPLES["envelope"])
+    with pad.expect_popup() as opened:
+        pad.evaluate("void open(location.href)")
+    expect(opened.value.locator("#best")).to_have_text("envelope")
+    expect(visit(f"{gateway.url}/wall").locator(".best")).to_have_text(["envelope", "envelope"])

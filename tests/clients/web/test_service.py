@@ -1,0 +1,114 @@
+import os
+import shutil
+import signal
+import socket
+import ssl
+import subprocess
+
+import pytest
+
+from inkbus.cli.samples import SAMPLES
+from inkbus.daemon import keyring
+from tests.support.daemon import Daemon, eventually, inkbus, make_key
+from tests.support.gateway import Gateway
+from tests.support.websocket import Socket, get
+
+SYMBOL = [[(0, 0), (250, 0), (250, 90), (60, 90), (60, 170), (250, 250)], [(0, 250), (130, 20)]]
+
+
+def test_systemd_hears_of_readiness_life_and_reloads_which_keep_good_lists(daemon, short_folder, tmp_path):
+    def hear(state):
+        eventually(lambda: manager.recv(100).startswith(state))
+
+    def first_label(pad):
+        pad.send("recognize", strokes=SAMPLES["sun"], labels=["sun", "cat"])
+        return pad.next("recognition")["labels"][0]["label"]
+
+    names, unfit = tmp_path / "names", tmp_path / "unfit"
+    names.write_text("sun,soleil\ncat,chat")
+    unfit.write_text("# none")
+    environment = os.environ | {"NOTIFY_SOCKET": f"{short_folder}/notify", "WATCHDOG_USEC": "600000"}
+    with socket.socket(socket.AF_UNIX, socket.SOCK_DGRAM) as manager:
+        manager.bind(f"{short_folder}/notify")
+        manager.settimeout(30)
+        with Gateway(daemon, "--names", names, "--unfit", unfit, env=environment) as gateway:
+            for state in b"READY=1", b"WATCHDOG=1", b"WATCHDOG=1":
+                hear(state)
+            with Socket(gateway, "pad") as pad:
+                assert first_label(pad) == "soleil"
+                for file, text in (unfit, "sun"), (names, "cat,a\ncat,b"):
+                    file.write_text(text)
+                    gateway.process.send_signal(signal.SIGHUP)
+                    hear(b"RELOADING=1")
+                    hear(b"READY=1")
+                    assert first_label(pad) == "chat"
+            assert "keeping the old lists" in gateway.log
+        hear(b"STOPPING=1")
+
+
+def test_standalone_opens_the_pad_keeps_what_is_taught_and_goes_with_its_terminal(tmp_path):
+    opener = tmp_path / "browser"
+    opener.write_text(f'#!/bin/sh\necho "$1" > {tmp_path}/opened\n')
+    opener.chmod(0o700)
+    with Gateway(
+        None, "--standalone", env=os.environ | {"DISPLAY": ":none", "BROWSER": str(opener)}
+    ) as gateway:
+        eventually(
+            lambda: (tmp_path / "opened").exists() and gateway.url in (tmp_path / "opened").read_text()
+        )
+        with Socket(gateway, "pad") as pad:
+            pad.send("teach", label="mine", strokes=SYMBOL)
+            pad.next("taught")
+        assert gateway.stop(signal.SIGHUP) == 0
+        gateway.start()  # A daemon that was left behind would still hold the state folder.
+        with Socket(gateway, "pad") as pad:
+            assert pad.sync(SYMBOL)["labels"][0]["label"] == "mine"
+
+
+def test_it_reaches_a_daemon_with_its_key_and_says_when_that_is_refused(tmp_path):
+    ring = tmp_path / "ring.toml"
+    key = make_key(ring, "web", "draw", "watch")
+    allowed = ring.read_bytes()
+    with (
+        Daemon("--keys", ring) as daemon,
+        Gateway(daemon, "--key", key) as gateway,
+        Socket(gateway, "pad") as pad,
+        Socket(gateway, "wall") as wall,
+    ):
+        canvas = pad.sync(SAMPLES["sun"])["canvas"]
+        assert wall.next("recognition", canvas=canvas)["labels"][0]["label"] == "sun"
+        keyring.revoke(ring, "web")
+        wall.next("daemon", up=False)
+        eventually(lambda: "check --key" in gateway.log)
+        ring.write_bytes(allowed)
+        wall.next("daemon", up=True)
+
+
+@pytest.mark.skipif(not shutil.which("openssl"), reason="needs openssl")
+def test_it_serves_https(daemon, tmp_path):
+    pem = tmp_path / "both.pem"
+    make = (
+        "openssl req -x509 -newkey ed25519 -nodes -subj /CN=pad -addext subjectAltName=IP:127.0.0.1 -keyout -"
+    )
+    pem.write_bytes(subprocess.run(make.split(), capture_output=True, check=True).stdout)
+    with Gateway(daemon, "--certificate", pem) as gateway:
+        assert gateway.url.startswith("https://")
+        assert get(gateway.url, ssl=ssl.create_default_context(cafile=pem))[0] == 200
+
+
+@pytest.mark.parametrize(
+    ("flags", "cause"),
+    [
+        ("--port {port}", "is in use; choose another with --port"),
+        ("--connect nowhere", "cannot connect to 'nowhere'"),
+        ("--kiosk --state {folder}", "tokens.json: "),
+        ("--network http://127.0.0.1", "--network"),
+    ],
+)
+def test_a_start_that_cannot_work_says_why(daemon, gateway, tmp_path, flags, cause):
+    (tmp_path / "tokens.json").write_text('{"format": 1, "tokens": {"operator": ""}}')
+    given = flags.format(port=gateway.port, folder=tmp_path).split()
+    done = inkbus("web", "--connect", daemon.listen, "--publish", daemon.publish, "--port", 0, *given)
+    assert done.returncode != 0
+    assert cause in done.stderr
+    assert "Traceback" not in done.stderr

@@ -1,0 +1,84 @@
+"""A blocking WebSocket client of the gateway."""
+
+import asyncio
+import json
+import threading
+
+import aiohttp
+
+_loop = asyncio.new_event_loop()
+threading.Thread(target=_loop.run_forever, daemon=True).start()
+
+
+def _run(coroutine):
+    return asyncio.run_coroutine_threadsafe(asyncio.wait_for(coroutine, 30), _loop).result()
+
+
+def get(url, **options):
+    """The status and the headers."""
+
+    async def ask():
+        async with aiohttp.ClientSession() as session, session.get(url, **options) as response:
+            return response.status, response.headers
+
+    return _run(ask())
+
+
+class HungUpError(Exception):
+    """Its argument is the code."""
+
+
+class Socket:
+    def __init__(self, gateway, page=None, headers=None, **hello):
+        """With a `page`, it says hello and waits until the daemon is up."""
+        _run(self._connect(f"{gateway.url}/socket", headers))
+        if page is not None:
+            self.send("hello", page=page, **hello)
+            try:
+                self.welcome = self.next("welcome")
+            except HungUpError:
+                self.close()
+                raise
+            self.next("daemon", up=True)
+
+    async def _connect(self, url, headers):
+        self._session = aiohttp.ClientSession()
+        try:
+            self._socket = await self._session.ws_connect(url, headers=headers)
+        except aiohttp.ClientError:
+            await self._session.close()
+            raise
+
+    def send(self, type, **fields):
+        self.send_text(json.dumps({"type": type, **fields}))
+
+    def send_text(self, text):
+        _run(self._socket.send_str(text))
+
+    def until(self, type, **fields):
+        """Every message up to the first one that has these fields."""
+        seen = []
+        while not seen or not {"type": type, **fields}.items() <= seen[-1].items():
+            frame = _run(self._socket.receive())
+            if frame.type != aiohttp.WSMsgType.TEXT:
+                raise HungUpError(self._socket.close_code)
+            seen.append(frame.json())
+        return seen
+
+    def next(self, type, **fields):
+        return self.until(type, **fields)[-1]
+
+    def sync(self, strokes, epoch="e", seq=1, **options):
+        held = [{"stroke": number, "points": points} for number, points in enumerate(strokes)]
+        self.send("sync", epoch=epoch, seq=seq, strokes=held, **options)
+        return self.next("recognition", epoch=epoch, seq=seq)
+
+    def close(self):
+        _run(self._socket.close())
+        _run(self._session.close())
+
+    def __enter__(self):
+        return self
+
+    def __exit__(self, *_):
+        self.close()
