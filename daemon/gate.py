@@ -59,7 +59,7 @@ class Gate:
             return
         self.socket.send_multipart([version, number, b"400", b"the key is not allowed", b"", b""])
         self._metrics.refused_connections += 1
-        if time.monotonic() >= self._quiet_until:  # A refused client tries again and again.
+        if time.monotonic() >= self._quiet_until:
             self._quiet_until = time.monotonic() + _LOG_SECONDS
             log.warning("refused a key from %r on the socket for %s", address.decode(), domain.decode())
 

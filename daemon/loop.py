@@ -80,6 +80,7 @@ class Loop:
             if turns:
                 self._answer()
             if self.gate is not None and self.gate.socket in ready:
+                tick()  # The key may be brand new, and a client that is refused does not try again.
                 self.gate.answer_handshake()
             if bell in ready:
                 self.bell.reader.recv(4096)

@@ -53,6 +53,7 @@ class Retriever:
         self._wants: dict[str, _Want] = {}
         self._queued: set[str] = set()
         """The canvases with a task in the lane: one each, by name, however often they are replaced."""
+        self._requests: dict[tuple[bytes, int | None], tuple[list[array[float]], WithOptions]] = {}
         self._started = False
 
     @property
@@ -105,14 +106,17 @@ class Retriever:
             self._publisher.withdraw(session.retrieval_topic)
 
     def search(self, peer: bytes, id: int | None, strokes: list["array[float]"], asked: WithOptions) -> None:
-        """For a drawing without a canvas."""
+        """For a drawing without a canvas. A client that waits repeats its request, which is searched once."""
 
         def task(since: float) -> Task:
             with self._outbox.refusing(peer, id):
                 self._outbox.send(peer, (yield from self._find(Retrieval(id=id, results=[]), strokes, asked)))
                 self._metrics.retrieval_seconds.observe(time.perf_counter() - since)
+            self._requests.pop((peer, id), None)
 
-        self.lane.add(task(time.perf_counter()), peer, max(_LEAST_WEIGHT, sum(map(len, strokes)) // 2))
+        if id is None or self._requests.get((peer, id)) != (strokes, asked):
+            self._requests[peer, id] = strokes, asked
+            self.lane.add(task(time.perf_counter()), peer, max(_LEAST_WEIGHT, sum(map(len, strokes)) // 2))
 
     def fetch(self, peer: bytes, request: Fetch) -> None:
         def task() -> Task:

@@ -13,7 +13,7 @@ from inkbus.daemon.registry import Registry
 from inkbus.daemon.retriever import Retriever
 from inkbus.daemon.session import Choice, Session
 from inkbus.daemon.settings import Settings
-from inkbus.models.taught.model import MAX_EXAMPLES, MAX_TAUGHT_LABELS
+from inkbus.models.taught import MAX_EXAMPLES, MAX_TAUGHT_LABELS
 from inkbus.protocol import limits
 from inkbus.protocol.codec import decode_request, encode, request_id
 from inkbus.protocol.errors import Code, ProtocolError
@@ -151,10 +151,15 @@ class Service:
         self._answers.lane.check_room(peer)
         choice = self._choose(request)
         seq, ledger = (request.seq, Ledger.restore(request)) if isinstance(request, Sync) else (0, Ledger())
-        # An older `sync` is a late copy, and must not take back the changes since.
-        if session and session.epoch == request.epoch and (isinstance(request, Open) or seq < session.seq):
-            self.registry.touch(session, peer)
-            return session
+        if session is not None and session.epoch == request.epoch:
+            # An older `sync` is a late copy, and must not take back the changes since. A mere repeat
+            # must not throw away the search that its client is waiting for.
+            same = (
+                seq == session.seq and choice.asked == session.choice.asked and ledger.is_like(session.ledger)
+            )
+            if isinstance(request, Open) or seq < session.seq or same:
+                self.registry.touch(session, peer)
+                return session
         session = Session(request.canvas, request.epoch, seq, ledger, choice, key)
         self.registry.add(session, peer)
         return session

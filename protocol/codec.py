@@ -2,7 +2,8 @@
 
 import re
 from collections.abc import Iterable
-from typing import Any, TypeVar, cast
+from contextlib import suppress
+from typing import Annotated, Any, TypeVar, cast
 
 import msgspec
 
@@ -22,6 +23,17 @@ class _Envelope(msgspec.Struct):
     id: int | None = None
 
 
+_Unread = Annotated[list[msgspec.Raw], msgspec.Meta(max_length=limits.MAX_POINTS)]
+
+
+class _Drawing(msgspec.Struct):
+    strokes: Annotated[list[msgspec.Raw], msgspec.Meta(max_length=limits.MAX_STROKES)]
+
+
+class _Held(msgspec.Struct):
+    points: _Unread
+
+
 def _plain(value: Any) -> Any:
     """Callers pass iterators, and numpy's arrays and scalars, which this package cannot name."""
     if hasattr(value, "tolist"):
@@ -34,6 +46,7 @@ def _plain(value: Any) -> Any:
 _encoder = msgspec.msgpack.Encoder(enc_hook=_plain)
 _requests: msgspec.msgpack.Decoder[Request] = msgspec.msgpack.Decoder(Request)
 _replies: msgspec.msgpack.Decoder[Reply] = msgspec.msgpack.Decoder(Reply)
+_stroke: msgspec.msgpack.Decoder[list[msgspec.Raw] | _Held] = msgspec.msgpack.Decoder(_Unread | _Held)
 
 
 def encode(message: Message) -> bytes:
@@ -50,12 +63,26 @@ def decode_request(frame: bytes) -> Request:
         raise ProtocolError(
             Code.TOO_LARGE, f"the message has {len(frame)} bytes; the limit is {limits.MAX_MESSAGE_BYTES}"
         )
+    if len(frame) > 3 * limits.MAX_POINTS:
+        _count_points(frame)
     try:
         return _requests.decode(frame)
     except msgspec.ValidationError as error:
         raise _refusal(str(error)) from None
     except _UNREADABLE as error:
         raise ProtocolError(Code.BAD_MESSAGE, f"the message is not a msgpack map: {error}") from None
+
+
+def _count_points(frame: bytes) -> None:
+    """A point takes as little as 3 bytes, so a message may hold many times the limit. Make none of them."""
+    points = 0
+    with suppress(*_UNREADABLE):  # Decoding it in earnest names any other fault.
+        for raw in msgspec.msgpack.decode(frame, type=_Drawing).strokes:
+            stroke = _stroke.decode(raw)
+            points += len(stroke.points if isinstance(stroke, _Held) else stroke)
+            if points > limits.MAX_POINTS:
+                message = f"strokes: the drawing has more than the limit of {limits.MAX_POINTS} points"
+                raise ProtocolError(Code.TOO_LARGE, message, "strokes")
 
 
 def validated(request: M) -> tuple[bytes, M]:

@@ -61,6 +61,9 @@ class Ledger:
                 ledger._entry(stroke, field)
         return ledger
 
+    def is_like(self, other: "Ledger") -> bool:
+        return (self.undo, self.redo, self.entries) == (other.undo, other.redo, other.entries)
+
     def held(self) -> list[HeldStroke]:
         """Every stroke, for `sync`."""
         return [

@@ -1,4 +1,5 @@
 import os
+import shutil
 import signal
 import stat
 from pathlib import Path
@@ -6,7 +7,8 @@ from pathlib import Path
 import pytest
 
 from inkbus.clients import Client, Subscriber
-from tests.support.daemon import Daemon, inkbus
+from inkbus.models.model import DEFAULT_FOLDER
+from tests.support.daemon import Daemon, QuickDaemon
 from tests.support.drawings import HOUSE
 
 
@@ -51,14 +53,13 @@ def test_nothing_is_compiled_after_ready():
 
 def test_loopback_tcp_is_served():
     addresses = "--listen", "tcp://127.0.0.1:*", "--publish", "tcp://localhost:*"
-    with Daemon(*addresses, own_sockets=False) as daemon, Client(daemon.listen) as client:
+    with QuickDaemon(*addresses, own_sockets=False) as daemon, Client(daemon.listen) as client:
         assert client.recognize(HOUSE).labels[0].label == "house"
 
 
-def test_a_second_daemon_cannot_take_the_sockets(daemon, short_folder):
-    second = inkbus("serve", "--listen", daemon.listen, "--publish", f"ipc://{short_folder}/news")
-    assert second.returncode == 1
-    assert "already in use" in second.stderr
+def test_a_second_daemon_cannot_take_the_sockets(daemon):
+    for flag, address in ("--listen", daemon.listen), ("--publish", daemon.publish):
+        assert f"{address} is already in use" in QuickDaemon(flag, address).refusal()
     with Client(daemon.listen) as newcomer:
         assert newcomer.describe().labels
 
@@ -72,13 +73,22 @@ def test_a_second_daemon_cannot_take_the_sockets(daemon, short_folder):
         (["--config", "missing.toml"], "missing.toml"),
         (["--model", "."], "not a model folder"),
         (["--metrics", "nine"], "HOST:PORT"),
+        (["--listen", "tcp://127.0.0.1:70000"], "a port up to 65535"),
+        (["--listen", "ipc://one", "--publish", "ipc://one"], "an address of its own"),
+        (["--keys", "notes.toml"], "notes.toml: Object contains unknown field `idle`"),
+        (["--group", "no such group"], "no group named 'no such group'"),
+        (["--state", "notes.toml"], "notes.toml"),
     ],
 )
-def test_a_bad_setting_is_named(short_folder, flags, cause):
-    notes = Path(short_folder, "notes.toml")
+def test_a_bad_setting_is_named(short_folder, monkeypatch, flags, cause):
+    monkeypatch.chdir(short_folder)
+    notes = Path("notes.toml")
     notes.write_text("idle = 5")
-    done = inkbus("serve", *flags, cwd=short_folder, env=os.environ | {"XDG_RUNTIME_DIR": short_folder})
-    assert done.returncode == 1
-    assert cause in done.stderr.splitlines()[-1]
-    assert "Traceback" not in done.stderr
+    assert cause in QuickDaemon(*flags).refusal()
     assert notes.read_text() == "idle = 5"
+
+
+def test_a_damaged_model_is_named(tmp_path):
+    damaged = shutil.copytree(DEFAULT_FOLDER, tmp_path / "model")
+    (damaged / "encoder.onnx").write_bytes((damaged / "encoder.onnx").read_bytes()[:-1])
+    assert "encoder.onnx is damaged" in QuickDaemon("--model", damaged).refusal()

@@ -5,7 +5,7 @@ import numpy as np
 
 from inkbus.clients import Client, Subscriber
 from inkbus.daemon.turns import Turns
-from tests.support.daemon import Daemon, eventually
+from tests.support.daemon import QuickDaemon, eventually
 from tests.support.drawings import HOUSE, guesses, random_stroke
 from tests.support.wire import Wire
 
@@ -75,7 +75,7 @@ def test_peers_take_turns_whatever_they_have_waiting():
 
 
 def test_an_idle_canvas_expires_and_its_pen_goes_on(model):
-    with Daemon(settings="idle_seconds = 0.5") as daemon, Client(daemon.listen) as client:
+    with QuickDaemon(settings="idle_seconds = 0.5") as daemon, Client(daemon.listen) as client:
         with Subscriber(daemon.publish, kinds=["closed"]) as updates:
             canvas = client.open("idle")
             canvas.add_stroke(HOUSE[0])
@@ -86,7 +86,7 @@ def test_an_idle_canvas_expires_and_its_pen_goes_on(model):
 
 def test_a_greedy_client_cannot_lock_others_out():
     limits = "max_canvases = 4\nmax_total_points = 50000"
-    with Daemon(settings=limits) as daemon, Wire(daemon.listen) as greedy, Wire(daemon.listen) as modest:
+    with QuickDaemon(settings=limits) as daemon, Wire(daemon.listen) as greedy, Wire(daemon.listen) as modest:
         codes = [greedy.ask("open", canvas=f"g{i}", epoch="e").get("code") for i in range(5)]
         assert codes == [None, None, None, None, "full"]
         assert greedy.ask("stroke", canvas="g3", seq=1, stroke=0, points=[[1, 2]] * 50_000)["seq"] == 1

@@ -1,3 +1,6 @@
+import tracemalloc
+from itertools import islice
+
 import msgpack
 import numpy as np
 import pytest
@@ -7,6 +10,7 @@ from inkbus.protocol.codec import decode_request, encode, request_id, validated
 from inkbus.protocol.errors import ProtocolError
 from inkbus.protocol.fields import HeldStroke, Point
 from inkbus.protocol.requests import Stroke, Sync
+from tests.support.mangle import GOOD, mangled
 
 STROKE = {"type": "stroke", "id": 2, "canvas": "c", "seq": 1, "stroke": 0, "points": [[1, 2], [3.5, 4, 16]]}
 
@@ -34,14 +38,31 @@ def test_the_fullest_canvas_fits_in_one_sync():
     assert decode_request(encode(sync)) == sync
 
 
-def test_damaged_frames_raise_only_protocol_errors():
-    rng, whole, refused = np.random.default_rng(0), np.frombuffer(msgpack.packb(STROKE), np.uint8), 0
-    for _ in range(20_000):
-        frame = whole[: rng.integers(1, 3 * len(whole))].copy()
-        frame[rng.integers(len(frame), size=2)] = rng.integers(256, size=2)
+def test_a_mangled_frame_is_refused_or_reads_back_the_same():
+    assert all(decode_request(msgpack.packb(request)) for request in GOOD)
+    refused = 0
+    for frame in islice(mangled(0), 50_000):
         try:
-            decode_request(frame.tobytes())
+            request = decode_request(frame)
         except ProtocolError:
             refused += 1
-            assert isinstance(request_id(frame.tobytes()), int | None)
-    assert refused > 10_000
+            assert isinstance(request_id(frame), int | None)
+        else:
+            assert decode_request(encode(request)) == request
+    assert 25_000 < refused < 49_000
+
+
+@pytest.mark.parametrize("kind", ["recognize", "teach", "sync"])
+def test_too_many_points_are_refused_before_they_are_made(kind):
+    points = [[1, 2]] * limits.MAX_POINTS
+    strokes = [{"stroke": 0, "points": points} if kind == "sync" else points] * 13
+    frame = msgpack.packb(
+        {"type": kind, "canvas": "c", "epoch": "e", "seq": 1, "label": "a", "strokes": strokes}
+    )
+    tracemalloc.start()
+    try:
+        with pytest.raises(ProtocolError, match="limit of 50000 points"):
+            decode_request(frame)
+        assert tracemalloc.get_traced_memory()[1] < 10_000_000
+    finally:
+        tracemalloc.stop()

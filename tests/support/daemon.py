@@ -47,36 +47,55 @@ class Daemon:
     def __init__(self, *flags, settings="", command=INKBUS, own_sockets=True, **options):
         self._folder = tempfile.TemporaryDirectory()
         self.folder = Path(self._folder.name)
-        (self.folder / "inkbus.toml").write_text(settings)
-        self._command = [
-            *command,
-            "serve",
-            "--metrics",
-            "127.0.0.1:0",
-            "--config",
-            self.folder / "inkbus.toml",
-        ]
+        self.config = self.folder / "inkbus.toml"
+        self.config.write_text(settings)
+        self.options = options
+        self._command = command
+        self._arguments = ["serve", "--metrics", "127.0.0.1:0", "--config", self.config]
         if own_sockets:
-            self._command += [
+            self._arguments += [
                 "--listen",
                 f"ipc://{self.folder}/pens",
                 "--publish",
                 f"ipc://{self.folder}/news",
             ]
-        self._command += flags
-        self._options = options
+        self._arguments += flags
 
     @property
     def log(self):
         return (self.folder / "log").read_text()
 
     def start(self):
-        with (self.folder / "log").open("w") as log:
-            self.process = subprocess.Popen(self._command, stdout=log, stderr=log, **self._options)
-        eventually(lambda: "ready:" in self.log or self.process.poll() is not None, 240)
-        assert self.process.poll() is None, self.log
+        assert self._launch(), self.log
         ready = dict(word.split("=") for word in self.log.split("ready:")[1].splitlines()[0].split())
         self.listen, self.publish, self.metrics = ready["listen"], ready["publish"], ready["metrics"]
+
+    def refusal(self):
+        """The last words of a daemon that must not start."""
+        try:
+            assert not self._launch()
+            assert self.process.poll() == 1
+            assert "Traceback" not in self.log
+            return self.log.splitlines()[-1]
+        finally:
+            self.__exit__()
+
+    def reload(self, settings):
+        """Returns "ok" or "failed"."""
+        before = self.log.count("reloaded")
+        self.config.write_text(settings)
+        self.process.send_signal(signal.SIGHUP)
+        eventually(lambda: self.log.count("reloaded") > before, 240)
+        return "ok" if self.log.rpartition("reloaded")[2].startswith("\n") else "failed"
+
+    def _launch(self):
+        with (self.folder / "log").open("w") as log:
+            self.process = self._spawn(log)
+        eventually(lambda: "ready:" in self.log or self.process.poll() is not None, 240)
+        return self.process.poll() is None
+
+    def _spawn(self, log):
+        return subprocess.Popen([*self._command, *self._arguments], stdout=log, stderr=log, **self.options)
 
     def stop(self, number=signal.SIGTERM):
         self.process.send_signal(number)
@@ -94,3 +113,12 @@ class Daemon:
     def __exit__(self, *_):
         self.stop(signal.SIGKILL)
         self._folder.cleanup()
+
+
+class QuickDaemon(Daemon):
+    """The same, a second sooner. Of `Popen`'s options it takes only `env`."""
+
+    def _spawn(self, log):
+        from tests.support.forked import Forked  # Importing it loads the kernels.
+
+        return Forked(self._arguments, log.name, **self.options)
