@@ -1,4 +1,4 @@
-"""Turning SVG's path data, in which other formats' shapes are written too, into lines."""
+"""Turning SVG's path data into lines."""
 
 import math
 import re
@@ -9,7 +9,7 @@ import svgelements
 
 from inkbus.models.arrays import Doubles
 from inkbus.models.errors import InkError
-from inkbus.models.ink.points import MAX_COORDINATE, check_size
+from inkbus.models.ink.points import bounded, check_size
 
 TOLERANCE = 1 / 2000
 """How far a line may stray from its curve, as a share of the path's size."""
@@ -47,7 +47,7 @@ def _lines(path: Any) -> list[Doubles]:
     corners = [(p.x, p.y) for segment in path for p in _controls(segment)]
     if not corners:
         return []
-    tolerance = max(TOLERANCE * np.ptp(checked(np.array(corners, np.float64)), axis=0).max(), 1e-12)
+    tolerance = max(TOLERANCE * np.ptp(bounded(np.array(corners, np.float64)), axis=0).max(), 1e-12)
     lines: list[list[Any]] = []
     count = 0
     for segment in path:
@@ -77,26 +77,3 @@ def _steps(segment: Any, tolerance: float) -> int:
     degree = len(p) - 1
     bend = max((abs(p[i] - 2 * p[i + 1] + p[i + 2]) for i in range(degree - 1)), default=0)
     return max(1, math.ceil(math.sqrt(degree * (degree - 1) * bend / 8 / tolerance)))
-
-
-def ellipse(x: float, y: float, rx: float, ry: float) -> Doubles:
-    angles = np.linspace(0, 2 * math.pi, 65)
-    return np.column_stack([x + rx * np.cos(angles), y + ry * np.sin(angles)])
-
-
-def rectangle(x: float, y: float, width: float, height: float, rx: float = 0, ry: float = 0) -> Doubles:
-    """Closed, with its corners rounded by `rx` and `ry`."""
-    right, bottom = x + width, y + height
-    rx, ry = min(rx, width / 2), min(ry, height / 2)
-    if rx <= 0 or ry <= 0:
-        return np.array([(x, y), (right, y), (right, bottom), (x, bottom), (x, y)], np.float64)
-    ring = ellipse(0, 0, rx, ry)
-    centres = (right - rx, bottom - ry), (x + rx, bottom - ry), (x + rx, y + ry), (right - rx, y + ry)
-    corners = [ring[16 * i : 16 * i + 17 : 2] + centre for i, centre in enumerate(centres)]
-    return np.vstack([*corners, corners[0][:1]])
-
-
-def checked(points: Doubles) -> Doubles:
-    if not np.abs(points).max(initial=0) <= MAX_COORDINATE:
-        raise InkError(f"a coordinate is beyond {MAX_COORDINATE:g}")
-    return points

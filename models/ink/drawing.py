@@ -24,7 +24,8 @@ class Entry(NamedTuple):
     strokes: Callable[[], list[Doubles]]
     label: str | None = None
     key: str | None = None
-    line: int = 1
+    line: int = 0
+    """0 for a file's only drawing."""
 
 
 class PlacedError(InkError):

@@ -8,18 +8,24 @@ from collections.abc import Callable, Iterable, Iterator
 from io import BufferedReader
 from os import PathLike
 from pathlib import Path
+from typing import Any
 
 from inkbus.models.errors import InkError
-from inkbus.models.ink import markup, quickdraw
+from inkbus.models.ink import excalidraw, inkml, markup, quickdraw
 from inkbus.models.ink.drawing import Drawing, Entry, PlacedError
 
 MAX_DOCUMENT_BYTES = 32 * 1024 * 1024
 """Of a file that is read whole, after unzipping."""
 
 PICTURE_SUFFIXES = (".png", ".jpg", ".jpeg", ".webp", ".tif", ".tiff", ".bmp", ".gif")
-_MARKUP = (".svg", ".svgz")
-SUFFIXES = (".ndjson", ".ndjson.gz", ".jsonl", ".jsonl.gz", *_MARKUP)
+_MARKUP = (".svg", ".svgz", ".inkml", ".xml")
+_EXCALIDRAW = (".excalidraw", ".excalidrawlib", ".excalidraw.json")
+SUFFIXES = (".ndjson", ".ndjson.gz", ".jsonl", ".jsonl.gz", *_MARKUP, *_EXCALIDRAW, *PICTURE_SUFFIXES)
 """The files that are taken from a folder. A file that is named is read whatever its name."""
+
+_PICTURE_START = re.compile(rb"\x89PNG|\xff\xd8\xff|GIF8|RIFF|II\*\0|MM\0\*|BM")
+_MARKUP_START = re.compile(rb"[\xef\xbb\xbf\xfe\xff\0\s]*<")
+_EXCALIDRAW_START = re.compile(rb'[\xef\xbb\xbf\s]*\{\s*"type"\s*:\s*"excalidraw')
 
 Paths = Iterable[str | PathLike[str]]
 Wanted = Callable[[str | None], bool]
@@ -72,7 +78,15 @@ def _walk(top: Path, suffixes: tuple[str, ...]) -> list[Path]:
             folders[:] = sorted(name for name in folders if not name.startswith("."))
             roots += [folder / name for name in folders if (folder / name).is_symlink()]
             files += [folder / name for name in names if name.lower().endswith(suffixes) and name[0] != "."]
-    return sorted(file for file in files if file.is_file())
+    return sorted(file for file in files if file.is_file() and not _is_other_xml(file))
+
+
+def _is_other_xml(path: Path) -> bool:
+    """Office names its InkML .xml, and so do many programs that leave files beside pictures."""
+    if path.suffix.lower() != ".xml":
+        return False
+    with path.open("rb") as file:
+        return not re.search(rb"[<:](ink|svg)[\s>]", file.read(8192).replace(b"\0", b""))
 
 
 def read_file(
@@ -82,11 +96,11 @@ def read_file(
     zipped = Path(path).suffix.lower() in (".gz", ".svgz")
     line = 0
     try:
-        with gzip.open(path) if zipped else Path(path).open("rb") as raw:
-            for entry in _entries(Path(path), BufferedReader(raw)):
+        with BufferedReader(gzip.open(path)) if zipped else Path(path).open("rb") as file:
+            for entry in _entries(Path(path), file):
                 line, name = entry.line, label if entry.label is None else entry.label
                 if wanted(name):
-                    yield Drawing(entry.strokes(), name, entry.key, str(path), line)
+                    yield Drawing(entry.strokes(), name, entry.key, str(path), line or 1)
     except PlacedError as error:
         raise InkError(f"{path}:{error.line}: {error.cause}") from None
     except InkError as error:
@@ -96,20 +110,34 @@ def read_file(
         raise InkError(f"{path}: cannot be read{past}: {getattr(error, 'strerror', None) or error}") from None
 
 
-def _entries(path: Path, file: BufferedReader) -> Iterable[Entry]:
+def _entries(path: Path, file: "BufferedReader[Any]") -> Iterable[Entry]:
     """Each format's library is imported only when the format is met."""
     head = file.peek()
     if not head:
         raise InkError("the file is empty")
-    if path.suffix.lower() in _MARKUP or re.match(rb"[\xef\xbb\xbf\xfe\xff\0\s]*<", head):
-        from inkbus.models.ink import svg
+    name = path.name.lower()
+    if _PICTURE_START.match(head) or name.endswith(PICTURE_SUFFIXES):
+        from inkbus.models.ink import raster
 
-        root = markup.parse(_whole(file))
-        return [Entry(lambda: svg.strokes_of(root))]
+        return [Entry(lambda: raster.strokes_of(file))]
+    if _MARKUP_START.match(head) or name.endswith(_MARKUP):
+        return [_markup_entry(markup.parse(_whole(file)))]
+    if _EXCALIDRAW_START.match(head) or name.endswith(_EXCALIDRAW):
+        return excalidraw.entries(_whole(file))
     return quickdraw.entries(file)
 
 
-def _whole(file: BufferedReader) -> bytes:
+def _markup_entry(root: markup.Element) -> Entry:
+    if root.tag == "svg":
+        from inkbus.models.ink import svg
+
+        return Entry(lambda: svg.strokes_of(root))
+    if ink := next(root.all("ink"), None):
+        return inkml.entry(ink)
+    raise root.error("the document is neither SVG nor InkML")
+
+
+def _whole(file: "BufferedReader[Any]") -> bytes:
     data = file.read(MAX_DOCUMENT_BYTES + 1)
     if len(data) > MAX_DOCUMENT_BYTES:
         raise InkError(f"the file is larger than {MAX_DOCUMENT_BYTES >> 20} MiB")

@@ -25,10 +25,16 @@ _PLAIN_POINTS = frozenset((list, tuple))
 
 def check_size(points: int, strokes: int) -> None:
     if points > MAX_POINTS or strokes > MAX_STROKES:
+        excess = f"{points} points" if points > MAX_POINTS else f"{strokes} strokes"
         raise InkError(
-            f"the drawing has {points} points in {strokes} strokes; "
-            f"the limits are {MAX_POINTS} and {MAX_STROKES}"
+            f"the drawing has {excess}; the limits are {MAX_POINTS} points and {MAX_STROKES} strokes"
         )
+
+
+def bounded(points: Doubles) -> Doubles:
+    if not np.abs(points).max(initial=0) <= MAX_COORDINATE:
+        raise InkError(f"a coordinate is beyond {MAX_COORDINATE:g}")
+    return points
 
 
 def as_array(points: Points) -> Doubles:

@@ -9,9 +9,9 @@ from svgelements import Color, Length, Matrix, Viewbox
 
 from inkbus.models.arrays import Doubles
 from inkbus.models.errors import InkError
-from inkbus.models.ink import curves, markup, styles
+from inkbus.models.ink import curves, figures, markup, styles
 from inkbus.models.ink.markup import Element
-from inkbus.models.ink.points import MAX_POINTS, check_size
+from inkbus.models.ink.points import MAX_POINTS, bounded, check_size
 from inkbus.models.ink.shapes import Shape, ink_of
 
 MAX_NUMBERS = 2 * MAX_POINTS
@@ -24,6 +24,8 @@ MAX_VALUE_LENGTH = 2000
 _SHAPES = frozenset(("path", "line", "polyline", "polygon", "rect", "circle", "ellipse"))
 _DRAWN = _SHAPES | {"svg", "g", "a", "switch", "use"}
 _NUMBER = re.compile(r"[-+]?(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?")
+_COORDINATE = re.compile(f"{_NUMBER.pattern}|[HhVvZz]")
+"""These commands imply one."""
 _UNSIZED = 1e6
 """The side of a page that states none: whatever is drawn is on it."""
 
@@ -47,10 +49,11 @@ def strokes_of(root: Element) -> list[Doubles]:
     with root.blamed():
         stated = [_length(root.get(side), _UNSIZED) or _UNSIZED for side in ("width", "height")]
         left, top, width, height = _view_box(root) or (0, 0, *stated)
+        page = bounded(np.array([(left, top), (left + width, top + height)]))
     start = _Place(Matrix(), (width, height), styles.INHERITED, frozenset())
     with np.errstate(all="ignore"):
         shapes = list(document.shapes(root, start))
-    strokes = ink_of(shapes, np.array([(left, top), (left + width, top + height)]))
+    strokes = ink_of(shapes, page)
     if not strokes and (other := next((e for e in root.all() if e.tag in ("image", "text")), None)):
         raise other.error("the file holds no lines or shapes; export it as PNG to have it traced")
     return strokes
@@ -80,7 +83,7 @@ class _Document:
             raise element.error(f"it uses itself, or is nested more than {markup.MAX_DEPTH} deep")
         if element not in self._weights:
             height, elements, characters = 0, 1, sum(map(len, element.attributes.values()))
-            numbers = _NUMBER.subn("", element.get("d") + element.get("points"), MAX_NUMBERS + 1)[1]
+            numbers = _COORDINATE.subn("", element.get("d") + element.get("points"), MAX_NUMBERS + 1)[1]
             for child in self._inside(element):
                 h, e, n, c = self._weigh(child, depth + 1)
                 height, elements, numbers, characters = (
@@ -129,7 +132,7 @@ def _shape(element: Element, place: _Place) -> Shape | None:
     if style["visibility"] in ("hidden", "collapse") or (stroke is None and fill is None):
         return None
     turn = np.array([(m.a, m.b), (m.c, m.d)], np.float64)
-    lines = [curves.checked(line @ turn + (m.e, m.f)) for line in _outline(element, place.size)]
+    lines = [bounded(line @ turn + (m.e, m.f)) for line in _outline(element, place.size)]
     return Shape(lines, stroke, fill, style["fill-rule"] == "evenodd") if lines and turn.any() else None
 
 
@@ -145,10 +148,10 @@ def _outline(element: Element, size: tuple[float, float]) -> list[Doubles]:
     rx, ry = rx or ry, ry or rx
     if element.tag == "rect":
         sides = _pair(element, "width", "height", size)
-        return [curves.rectangle(*_pair(element, "x", "y", size), *sides, rx, ry)] if min(sides) > 0 else []
+        return [figures.rectangle(*_pair(element, "x", "y", size), *sides, rx, ry)] if min(sides) > 0 else []
     if element.tag == "circle":
         rx = ry = _length(element.get("r"), np.hypot(*size) / np.sqrt(2))
-    return [curves.ellipse(*_pair(element, "cx", "cy", size), rx, ry)] if min(rx, ry) > 0 else []
+    return [figures.ellipse(*_pair(element, "cx", "cy", size), rx, ry)] if min(rx, ry) > 0 else []
 
 
 def _viewport(element: Element, sized: Element, size: tuple[float, float]) -> tuple[Any, tuple[float, float]]:

@@ -1,0 +1,77 @@
+import subprocess
+import sys
+
+import pytest
+
+from inkbus.models import InkError
+from inkbus.models.ink import read_drawings
+from inkbus.models.ink.files import find
+from tests.support.drawings import ROOT
+
+SVG = '<svg><path d="M0 0H9" stroke="red"/></svg>'
+INKML = "<ink><trace>0 0, 9 0</trace></ink>"
+
+
+def write(folder, files):
+    for name, text in files.items():
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        (folder / name).write_text(text)
+
+
+def test_folders_label_what_has_no_label_of_its_own(tmp_path):
+    own = '{"word": "own", "drawing": []}\n{"drawing": []}'
+    write(tmp_path, {"a.svg": SVG, "cat/a.SVG": SVG, "cat/b.xml": INKML, "dog/a.ndjson": own})
+
+    def labels(*paths, **options):
+        return [drawing.label for drawing in read_drawings(paths, **options)]
+
+    assert labels(tmp_path) == [None, "cat", "cat", "own", "dog"]
+    assert labels(tmp_path / "dog", tmp_path / "cat") == ["own", "dog", "cat", "cat"]
+    assert labels(tmp_path / "cat", tmp_path / "cat" / "a.SVG") == [None, None, None]
+    assert labels(tmp_path, wanted=lambda label: label == "dog") == ["dog"]
+
+
+def test_litter_and_loops_are_passed_over(tmp_path):
+    top = tmp_path / "top"
+    litter = {".git/a.svg": SVG, "b/._a.svg": "", "b/boxes.xml": "<annotation/>", "b/notes.txt": ""}
+    write(top, {"b/a.svg": SVG, "../outside/a.svg": SVG} | litter)
+    for link, target in ("a", "b"), ("b/loop", "."), ("c", "../outside"), ("gone.svg", "nowhere"):
+        (top / link).symlink_to(top / target)
+    assert find([top], [".svg", ".xml"]) == [top / "b/a.svg", top / "c/a.svg"]
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "cause"),
+    [
+        ("a.png", "", "the file is empty"),
+        ("a.png", "hello", "not a PNG"),
+        ("a.svg", "hello", "not well-formed XML"),
+        ("a.xml", "<html/>", "neither SVG nor InkML"),
+        ("a.excalidraw", "[]", "not an Excalidraw file"),
+    ],
+)
+def test_a_file_of_another_kind_is_named(tmp_path, name, text, cause):
+    write(tmp_path, {name: text})
+    with pytest.raises(InkError, match=f"{name}.*{cause}"):
+        list(read_drawings([tmp_path / name]))
+
+
+@pytest.mark.parametrize(
+    ("text", "loaded"),
+    [('{"drawing": []}', []), (INKML, []), (SVG, ["svgelements"])],
+    ids=["ndjson", "inkml", "svg"],
+)
+def test_a_pipe_is_read_with_only_its_formats_library(text, loaded):
+    program = (
+        "import sys; from inkbus.models.ink import read_drawings; (_,) = read_drawings(['/dev/stdin']);"
+        "print(*{'numba', 'PIL', 'scipy', 'svgelements'} & set(sys.modules))"
+    )
+    assert subprocess.check_output([sys.executable, "-c", program], input=text, text=True).split() == loaded
+
+
+def test_damaged_and_oversized_files_are_read_or_refused_under_a_cap_on_memory(tmp_path):
+    command = [sys.executable, "-m", "tests.models.ink.fuzz", tmp_path, "400"]
+    report = subprocess.check_output(command, cwd=ROOT, text=True, timeout=120)
+    refused = [int(line.split()[1]) for line in report.splitlines()]
+    assert len(refused) == 11
+    assert min(refused) > 0

@@ -1,0 +1,45 @@
+"""Comparing ink by where it lies, and drawing it as a picture."""
+
+import numpy as np
+from PIL import Image, ImageDraw
+from scipy.spatial import KDTree
+
+from inkbus.models.ink import read_drawings
+
+HOUSE = [
+    np.array(stroke, float)
+    for stroke in (
+        [(20, 90), (20, 180), (180, 180), (180, 90), (20, 90), (100, 20), (180, 90)],
+        [(80, 180), (80, 125), (120, 125), (120, 180)],
+    )
+]
+"""Within 200 x 200."""
+
+
+def strokes_in(path, content=None):
+    if content is not None:
+        path.write_bytes(content.encode() if isinstance(content, str) else content)
+    (drawing,) = read_drawings([path])
+    return drawing.strokes
+
+
+def distance(ours, theirs):
+    """The furthest that a point on either drawing's lines is from the other's."""
+    a, b = _dense(ours), _dense(theirs)
+    return max(KDTree(a).query(b)[0].max(), KDTree(b).query(a)[0].max())
+
+
+def _dense(strokes):
+    lines = [np.array([*stroke, stroke[-1]], float)[:, :2] for stroke in strokes]
+    return np.concatenate([np.linspace(line[:-1], line[1:], 400).reshape(-1, 2) for line in lines])
+
+
+def painted(strokes, width, ink="black", paper="white", side=200):
+    """With a round pen, smoothed."""
+    image = Image.new("RGBA", (3 * side, 3 * side), paper)
+    pen = ImageDraw.Draw(image)
+    for stroke in strokes:
+        pen.line([tuple(3 * point) for point in stroke], ink, round(3 * width))
+        for point in stroke:
+            pen.circle(tuple(3 * point), 1.5 * width - 0.5, ink)
+    return image.reduce(3)
