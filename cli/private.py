@@ -1,18 +1,25 @@
 """A daemon that lasts as long as the command that started it."""
 
+import signal
 import subprocess
 import sys
 import tempfile
 import threading
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from typing import IO
 
 
 @contextmanager
 def private_daemon(*flags: str) -> Iterator[tuple[str, str]]:
-    """Gives its `listen` and `publish` addresses. Without `--state` among the flags, it keeps nothing."""
-    with tempfile.TemporaryDirectory() as folder:
+    """Gives its `listen` and `publish` addresses. Call it from the main thread.
+
+    Without `--state` among the flags, it keeps nothing.
+    """
+    with tempfile.TemporaryDirectory() as folder, ExitStack() as stack:
+        # By default SIGTERM would end this process on the spot, and leave the daemon running.
+        before = signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
+        stack.callback(signal.signal, signal.SIGTERM, before)
         listen, publish = f"ipc://{folder}/pens", f"ipc://{folder}/news"
         own = "--listen", listen, "--publish", publish, "--state", f"{folder}/state"
         command = sys.executable, "-m", "inkbus.cli", "serve", *own, *flags

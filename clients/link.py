@@ -33,6 +33,19 @@ LAST_RETRY = 2.0
 _NOW = int(zmq.DONTWAIT)
 
 
+def connect(socket: zmq.Socket[Any], address: str, key: Key | None) -> None:
+    socket.setsockopt(zmq.LINGER, 0)
+    socket.setsockopt(zmq.IPV6, address.startswith("tcp://["))
+    if key is not None:
+        key.secure(socket)
+    try:
+        socket.connect(address)
+    except zmq.ZMQError as error:
+        raise ValueError(
+            f"cannot connect to {address!r}: {error.strerror}; give ipc://PATH or tcp://HOST:PORT"
+        ) from None
+
+
 class BaseLink:
     def __init__(self, kind: int, address: str, key: KeyFile, take: Callable[[bytes], None]) -> None:
         """`take` is given each message that arrives."""
@@ -43,18 +56,13 @@ class BaseLink:
         self._has_topics = kind == zmq.SUB
         self._patience = -1
         self._refusals: zmq.Socket[bytes] | None = None
-        self.socket.setsockopt(zmq.LINGER, 0)
-        self.socket.setsockopt(zmq.IPV6, address.startswith("tcp://["))
         if self.key is not None:
-            self.key.secure(self.socket)
             self._refusals = self.socket.get_monitor_socket(zmq.EVENT_HANDSHAKE_FAILED_AUTH)
         try:
-            self.socket.connect(address)
-        except zmq.ZMQError as error:
+            connect(self.socket, address, self.key)
+        except ValueError:
             BaseLink.close(self)
-            raise ValueError(
-                f"cannot connect to {address!r}: {error.strerror}; give ipc://PATH or tcp://HOST:PORT"
-            ) from None
+            raise
 
     def run(self, steps: Steps[Any]) -> Any:
         raise NotImplementedError

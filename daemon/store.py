@@ -2,7 +2,7 @@
 
 import sqlite3
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import NamedTuple
 
@@ -51,12 +51,11 @@ class Store:
         """Without a folder, it lasts until it is closed."""
         self._path = ":memory:" if folder is None else str(folder.absolute() / FILE_NAME)
         with self._faults("opened"):
-            self._db = sqlite3.connect(self._path, check_same_thread=False)
             try:
-                self._set_up()
-            except BaseException:
-                self._db.close()
-                raise
+                self._db = self._open("NORMAL")
+            except sqlite3.OperationalError:
+                # Sharing the log with other programs takes room on the disk; holding it alone takes none.
+                self._db = self._open("EXCLUSIVE")
 
     def add(self, example: str, label: str, strokes: list[Doubles], reader: str, traits: bytes) -> bool:
         """Returns whether the example is new."""
@@ -76,6 +75,8 @@ class Store:
             ).rowcount:
                 newest = db.execute("REPLACE INTO forgotten VALUES (NULL, ?)", (label,)).lastrowid
                 db.execute("DELETE FROM forgotten WHERE number <= ? - ?", (newest, REMEMBERED_NAMES))
+        with suppress(sqlite3.Error):  # Else the ink stays in the log until that is next emptied.
+            self._db.execute("PRAGMA wal_checkpoint(TRUNCATE)")
 
     def forgotten(self) -> frozenset[str]:
         """The labels that examples were last removed from."""
@@ -113,17 +114,21 @@ class Store:
     def close(self) -> None:
         self._db.close()
 
-    def _set_up(self) -> None:
-        (found,) = self._db.execute("PRAGMA user_version").fetchone()
-        if found not in (0, FORMAT):
-            raise StoreError(f"{self._path} has format {found}, and this inkbus reads format {FORMAT}")
-        # Unlike a write-ahead log, a journal needs no room on the disk for reading, and keeps nothing of
-        # what was forgotten.
-        self._db.executescript(
-            "PRAGMA journal_mode = TRUNCATE; PRAGMA synchronous = FULL; PRAGMA secure_delete = ON"
-        )
-        if not found:
-            self._db.executescript(_SCHEMA)
+    def _open(self, locking: str) -> sqlite3.Connection:
+        db = sqlite3.connect(self._path, check_same_thread=False)
+        with ExitStack() as on_failure:
+            on_failure.callback(db.close)
+            db.execute(f"PRAGMA locking_mode = {locking}")
+            (found,) = db.execute("PRAGMA user_version").fetchone()
+            if found not in (0, FORMAT):
+                raise StoreError(f"{self._path} has format {found}, and this inkbus reads format {FORMAT}")
+            db.executescript(
+                "PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA secure_delete = ON"
+            )
+            if not found:
+                db.executescript(_SCHEMA)
+            on_failure.pop_all()
+        return db
 
     def _strokes(self, lengths: bytes, points: bytes) -> list[Doubles]:
         try:

@@ -22,12 +22,12 @@ NEIGHBOURS = 5
 """Of a shortlisted label's examples, how many are compared."""
 MISFIT = ((1 - np.arange(256) / MASS) ** 2).astype(np.float32)
 """By a node's affinity. Squared, so that a missing part outweighs a shaky hand."""
-FLOOR = 0.03
-"""Added to a distance before its logarithm is taken, which bounds the evidence of a perfect copy."""
 
-CUES = ("bias", "code", "graph", "mirror", "examples")
-WEIGHTS = np.array([-8.0, -8.0, -3.0, -3.0, -1.0])
+CUES = ("bias", "code", "code by examples", "graph", "doubt")
+WEIGHTS = np.array([9.0, -18.4, -3.6, -8.3, 2.4])
 """Log-odds per unit of each cue, as `python -m benchmarks.teaching_weights` fits them."""
+MIRROR, MIRROR_SLACK = 40.0, 0.05
+"""Log-odds lost per unit of misfit that mirroring would save, beyond what it may by chance."""
 
 
 @kernel
@@ -99,9 +99,15 @@ def _cues(
     backward: Bytes,
     mirror_forward: Bytes,
     mirror_backward: Bytes,
-) -> Doubles:
-    """(shortlist, CUES). The code is compared with the mean of however many nearest examples suit it best."""
+    doubt: float,
+) -> tuple[Doubles, Doubles]:
+    """(shortlist, CUES), and for each label the misfit that mirroring would save.
+
+    The code is compared with the mean of however many of the nearest examples suit it best. Any drawing
+    comes nearer to a label that has more of them, which the third cue makes up for.
+    """
     cues, mean = np.empty((len(starts) - 1, len(CUES))), np.empty(codes.shape[1], np.float32)
+    saved = np.empty(len(cues))
     for label in range(len(cues)):
         mean.fill(0)
         along, cosine, misfit, mirror = 0.0, 0.0, 1.0, 1.0
@@ -114,53 +120,63 @@ def _cues(
             cosine = max(cosine, along / math.sqrt(squares))
             misfit = min(misfit, _misfit(forward, backward, k, nodes[row]))
             mirror = min(mirror, _misfit(mirror_forward, mirror_backward, k, nodes[row]))
-        cues[label, 0] = 1.0
-        cues[label, 1] = math.log(FLOOR + 1 - cosine)
-        cues[label, 2] = misfit
-        cues[label, 3] = max(0.0, math.log((FLOOR + misfit) / (FLOOR + mirror)))
-        cues[label, 4] = math.log(starts[label + 1] - starts[label])
-    return cues
+        cues[label, 0], cues[label, 1], cues[label, 3], cues[label, 4] = 1.0, 1 - cosine, misfit, doubt
+        cues[label, 2] = (1 - cosine) * math.log(starts[label + 1] - starts[label])
+        saved[label] = misfit - mirror
+    return cues, saved
 
 
 @kernel
-def _weigh(best: Floats, labels: Indices, cues: Doubles, weights: Doubles) -> Floats:
-    """A label off the shortlist counts as the worst on it, less what its code is further away."""
-    evidence, worst = np.full(len(best), np.float32(-np.inf)), np.inf
+def _weigh(best: Floats, labels: Indices, cues: Doubles, saved: Doubles, weights: Doubles) -> Floats:
+    """A label off the shortlist counts as the worst on it, less what its code is further away.
+
+    The mirror image of the best label is none of the others either, so that penalty falls on all alike.
+    """
+    evidence = np.full(len(best), np.float32(-np.inf))
+    worst, highest, penalty = np.inf, -np.inf, 0.0
     for k in range(len(labels)):
         total = 0.0
         for cue in range(len(weights)):
             total += weights[cue] * cues[k, cue]
         evidence[labels[k]], worst = total, min(worst, total)
+        if total > highest:
+            highest, penalty = total, MIRROR * max(0.0, saved[k] - MIRROR_SLACK)
     for label in range(len(best)):
         if best[label] >= 0 and evidence[label] == -np.inf:
-            further = (FLOOR + 1 - best[label]) / (FLOOR + 1 - best[labels[-1]])
-            evidence[label] = worst + weights[1] * math.log(further)
+            evidence[label] = worst + weights[1] * (best[labels[-1]] - best[label])
+        evidence[label] -= penalty
     return evidence
 
 
-def compare(examples: Examples, traits: Traits, wanted: Mask) -> tuple[Floats, Indices, Doubles]:
-    """Each `wanted` label's best cosine, the shortlist, and the shortlist's cues."""
+def compare(
+    examples: Examples, traits: Traits, doubt: float, wanted: Mask
+) -> tuple[Floats, Indices, Doubles, Doubles]:
+    """Each `wanted` label's best cosine, the shortlist, its cues, and what mirroring would save it."""
     codes, steps, bank, nodes = examples.rows
     cosines = products(codes[: len(examples.owners)], traits.code)
     best, labels, rows, starts = _shortlist(cosines, steps, examples.owners, traits.code, wanted)
     straight = affinities(*traits.graph, bank, rows, None)
-    turned = affinities(*mirrored(traits.graph), bank, rows, None)
-    return best, labels, _cues(rows, starts, cosines, codes, steps, nodes, *straight, *turned)
+    turned = affinities(*mirrored(*traits.graph), bank, rows, None)
+    return best, labels, *_cues(rows, starts, cosines, codes, steps, nodes, *straight, *turned, doubt)
 
 
-def evidence(examples: Examples, traits: Traits, wanted: Mask) -> Floats:
-    """Each label's log-odds against all the model's own labels together; -inf without a wanted example."""
-    return _weigh(*compare(examples, traits, wanted), WEIGHTS)
+def evidence(examples: Examples, traits: Traits, doubt: float, wanted: Mask) -> Floats:
+    """Each label's log-odds against all the model's own labels together; -inf without a wanted example.
+
+    `doubt` is the chance that the best of the model's own labels is wrong.
+    """
+    return _weigh(*compare(examples, traits, doubt, wanted), WEIGHTS)
 
 
 @kernel
-def log_total(logits: Floats) -> float:
+def log_total(logits: Floats) -> tuple[float, float]:
+    """The logarithm of the sum of exponentials, and the share of that sum that the highest leaves over."""
     peak, total = logits[0], 0.0
     for logit in logits:
         peak = max(peak, logit)
     for logit in logits:
         total += math.exp(logit - peak)
-    return float(peak + math.log(total))
+    return float(peak + math.log(total)), 1 - 1 / total
 
 
 @kernel

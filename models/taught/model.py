@@ -3,6 +3,7 @@
 import hashlib
 import threading
 from collections.abc import Container, Iterable, Mapping, Sequence
+from time import perf_counter
 from types import MappingProxyType
 from typing import NamedTuple
 
@@ -14,7 +15,7 @@ from inkbus.models.errors import InkError, OptionError
 from inkbus.models.ink.points import Points
 from inkbus.models.model import Model, checked_strokes
 from inkbus.models.recogniser import Recogniser
-from inkbus.models.results import Options, Recognition
+from inkbus.models.results import Options, Recognition, Work
 from inkbus.models.taught import MAX_EXAMPLES, MAX_TAUGHT_LABELS
 from inkbus.models.taught.choice import Choice, Knowledge
 from inkbus.models.taught.examples import Examples
@@ -148,4 +149,12 @@ class _Canvas(Canvas):
         self._defaults = defaults
 
     def recognize(self, options: Options | None = None) -> Recognition:
-        return super().recognize(options or self._defaults)
+        options = options or self._defaults
+        shortcut = None if options.choice is None else options.choice.shortcut()
+        if shortcut is None or not self._field.strokes:
+            return super().recognize(options)
+        start, rebuilt = perf_counter(), self._field.stale
+        field, read = self._field.read(), perf_counter()
+        result = shortcut(field, self._field.frame[2] == 0)
+        self.work = Work(rebuilt, False, {"field": read - start, "ranking": perf_counter() - read})
+        return result

@@ -15,13 +15,13 @@ from inkbus.models.features.encoder import Encoder
 from inkbus.models.features.graph import StarGraph
 from inkbus.models.features.hog import ORIENTATIONS, Hog
 from inkbus.models.features.live import LiveField
+from inkbus.models.jit import kernel
 from inkbus.models.model import DEFAULT_FOLDER
 from inkbus.models.recogniser import Recogniser, Scores
 
 HOG = Hog()
 _BINS = np.arange(HOG.width).reshape(HOG.cells, HOG.cells, ORIENTATIONS)
-_MIRRORED_BINS = _BINS[:, ::-1, -np.arange(ORIENTATIONS)].reshape(-1)
-_MIRRORED_PLACE = np.array([255, 0], np.uint8)
+_MIRRORED_BINS = _BINS[:, ::-1, -np.arange(ORIENTATIONS)].reshape(-1).astype(np.uint8)
 _PROBE = [np.array([(0.0, 0.0), (90, 13), (41, 70), (33, 20)]), np.array([(70.0, 55.0)])]
 
 
@@ -33,9 +33,15 @@ class Traits(NamedTuple):
         return self.code.tobytes() + np.hstack(self.graph).tobytes()
 
 
-def mirrored(graph: StarGraph) -> StarGraph:
-    """Left for right."""
-    return StarGraph(graph.descriptors.take(_MIRRORED_BINS, 1), graph.places ^ _MIRRORED_PLACE)
+@kernel
+def mirrored(descriptors: Bytes, places: Bytes) -> tuple[Bytes, Bytes]:
+    """A star graph, left for right."""
+    turned, moved = np.empty(descriptors.shape, np.uint8), np.empty(places.shape, np.uint8)
+    for i in range(len(descriptors)):
+        moved[i, 0], moved[i, 1] = 255 - places[i, 0], places[i, 1]
+        for d in range(len(_MIRRORED_BINS)):
+            turned[i, d] = descriptors[i, _MIRRORED_BINS[d]]
+    return turned, moved
 
 
 class Reader:
@@ -63,7 +69,9 @@ class Reader:
         live = LiveField()
         for number, points in enumerate(strokes):
             live.append(number, points)
-        field = live.read()
+        return self.of_field(live.read())
+
+    def of_field(self, field: Bytes) -> Traits:
         return Traits(self._code(field), HOG(field))
 
     def of_bytes(self, data: bytes) -> Traits:

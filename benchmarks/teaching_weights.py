@@ -1,0 +1,135 @@
+"""Fit the constants in models/taught: what each cue is worth, and the spread of the log-odds.
+
+Lessons are simulated with model-made symbols, and with TU-Berlin's labels that the default model has
+not seen. Quick, Draw!'s `valid` drawings, and other symbols, are what must not be mistaken
+for them. The gestures that benchmarks/teaching.py reports on take no part.
+"""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterator
+from pathlib import Path
+
+import numpy as np
+from scipy.optimize import minimize
+from scipy.special import logsumexp
+from scipy.stats import logistic
+
+from benchmarks import common
+from inkbus.models import Model
+from inkbus.models.arrays import Doubles
+from inkbus.models.ink import read_drawings
+from inkbus.models.model import checked_strokes
+from inkbus.models.taught.examples import Examples
+from inkbus.models.taught.likeness import CUES, SHORTLIST, compare
+from inkbus.models.taught.traits import Reader, Traits
+
+Ink = list[Doubles]
+Seen = tuple[Traits, float]
+"""A drawing, and the model's doubt of its own best label for it."""
+LESSONS, LABELS, TRIES = 60, 16, 4
+"""Simulated users; labels that each teaches; drawings of each label that are then tried."""
+OTHERS = 16
+"""Drawings of built-in labels for each one of a taught label. It sets how easily a taught label wins."""
+NOTHING = SHORTLIST
+"""The right answer for a drawing of something that was not taught."""
+
+
+def unseen(data: Path, model: Model, half: int) -> dict[str, list[Ink]]:
+    """Every other one of TU-Berlin's labels that are not the model's: half 0 to tune, half 1 to report."""
+
+    def plain(label: str | None) -> str:
+        return re.sub(r"\(.*\)|[^a-z]", "", str(label).lower())
+
+    known, found = set(map(plain, model.labels)), defaultdict(list)
+    for drawing in read_drawings([data / "tuberlin/traced.ndjson.gz"], lambda name: plain(name) not in known):
+        found[str(drawing.label)].append(drawing.strokes)
+    return {label: found[label] for label in sorted(found)[half::2]}
+
+
+def symbol(rng: np.random.Generator) -> Ink:
+    """A few lines and arcs between the points of a 3 by 3 grid."""
+    strokes = []
+    for _ in range(rng.integers(2, 5)):
+        corners = np.transpose(np.divmod(rng.choice(9, rng.integers(2, 4), replace=False), 3)) / 2
+        if rng.random() < 0.3:
+            angles = np.pi / 2 * (rng.integers(4) + np.linspace(0, rng.integers(2, 5), 24))
+            strokes.append(corners[0] / 2 + rng.choice([0.25, 0.5]) * np.c_[np.cos(angles), np.sin(angles)])
+        else:
+            strokes.append(np.concatenate(np.linspace(corners[:-1], corners[1:], 12, axis=1)))
+    return strokes
+
+
+def redrawn(ink: Ink, rng: np.random.Generator) -> Ink:
+    """As another hand might: each stroke a little astray, and the whole slanted and bent."""
+    points = np.concatenate(ink)[:, :2]
+    low, size = points.min(0), np.ptp(points, axis=0).max() or 1.0
+    slant, waves = np.eye(2) + rng.normal(0, 0.1, (2, 2)), rng.normal(0, 3, (2, 2))
+    phases, heights = rng.uniform(0, 2 * np.pi, 2), rng.normal(0, 0.05, 2)
+    strokes = []
+    for stroke in ink:
+        unit = (stroke[:, :2] - low) / size
+        unit += (unit - unit.mean(0)) @ rng.normal(0, 0.07, (2, 2)) + rng.normal(0, 0.03, 2)
+        strokes.append((unit + heights * np.sin(unit @ waves + phases)) @ slant)
+    return strokes
+
+
+def trials(
+    reader: Reader, sets: list[list[Seen]], others: list[Seen], rng: np.random.Generator
+) -> Iterator[tuple[Doubles, int]]:
+    """One user's: the shortlist's cues, and the place on it of the right label."""
+    counts, tried = rng.choice([[1, 1], [3, 3], [1, 8]]), [(each, -1) for each in others]
+    taught, owners = [], []
+    for label, drawings in enumerate(sets):
+        count, order = rng.integers(*counts, endpoint=True), rng.permutation(len(drawings))
+        taught += [drawings[i][0] for i in order[:count]]
+        owners += [label] * count
+        tried += [(drawings[i], label) for i in order[-TRIES:]]
+    examples = Examples.none(reader.width).plus(taught, owners, [""] * len(owners))
+    for seen, label in tried:
+        _, shortlist, cues, _ = compare(examples, *seen, np.ones(len(sets), np.bool_))
+        if label < 0 or label in shortlist:
+            yield cues, NOTHING if label < 0 else shortlist.tolist().index(label)
+
+
+def simulate(data: Path) -> tuple[Doubles, np.ndarray]:
+    rng, model = np.random.default_rng(0), Model.load()
+    reader = Reader(model.recogniser)
+
+    def read(ink: Ink) -> Seen:
+        return reader.of_ink(checked_strokes(ink)), 1 - model.recognize(ink).labels[0].probability
+
+    built_in = [read(drawing.strokes) for drawing in common.quickdraw(data, "valid")]
+    things = [list(map(read, drawings)) for drawings in unseen(data, model, 0).values()]
+    found = []
+    for _ in range(LESSONS):
+        symbols = [symbol(rng) for _ in range(LABELS)]
+        strangers = [read(redrawn(symbol(rng), rng)) for _ in range(LABELS)]
+        for sets, others in (
+            ([[read(redrawn(ink, rng)) for _ in range(8 + TRIES)] for ink in symbols], strangers),
+            ([things[i] for i in rng.permutation(len(things))[:LABELS]], []),
+        ):
+            others += [built_in[i] for i in rng.integers(len(built_in), size=OTHERS * LABELS * TRIES)]
+            found += trials(reader, sets, others, rng)
+    cues, truth = zip(*found, strict=True)
+    return np.array(cues), np.array(truth)
+
+
+def log_odds(weights: Doubles, cues: Doubles, truth: np.ndarray) -> Doubles:
+    """Of the right answer against the others."""
+    logits, rows = np.pad(cues @ weights, ((0, 0), (0, 1))), np.arange(len(truth))
+    right = logits[rows, truth]
+    logits[rows, truth] = -np.inf
+    return right - logsumexp(logits, axis=1)
+
+
+def main() -> None:
+    cues, truth = simulate(common.arguments(__doc__).parse_args().data)
+    fit = minimize(lambda w: np.logaddexp(0, -log_odds(w, cues, truth)).mean(), np.zeros(len(CUES)))
+    median, spread = logistic.fit(log_odds(fit.x, cues, truth)[truth != NOTHING])
+    common.heading(*CUES, "MEDIAN_ODDS", "ODDS_SPREAD", "loss")
+    common.row(*np.round([*fit.x, median, spread], 1), f"{fit.fun:.4f}")
+
+
+if __name__ == "__main__":
+    main()
