@@ -10,7 +10,8 @@ _loop = asyncio.new_event_loop()
 threading.Thread(target=_loop.run_forever, daemon=True).start()
 
 
-def _run(coroutine):
+def run(coroutine):
+    """On a thread of its own, since Playwright holds this one's event loop."""
     return asyncio.run_coroutine_threadsafe(asyncio.wait_for(coroutine, 30), _loop).result()
 
 
@@ -21,7 +22,7 @@ def get(url, **options):
         async with aiohttp.ClientSession() as session, session.get(url, **options) as response:
             return response.status, response.headers
 
-    return _run(ask())
+    return run(ask())
 
 
 class HungUpError(Exception):
@@ -31,7 +32,7 @@ class HungUpError(Exception):
 class Socket:
     def __init__(self, gateway, page=None, headers=None, **hello):
         """With a `page`, it says hello and waits until the daemon is up."""
-        _run(self._connect(f"{gateway.url}/socket", headers))
+        run(self._connect(f"{gateway.url}/socket", headers))
         if page is not None:
             self.send("hello", page=page, **hello)
             try:
@@ -53,13 +54,13 @@ class Socket:
         self.send_text(json.dumps({"type": type, **fields}))
 
     def send_text(self, text):
-        _run(self._socket.send_str(text))
+        run(self._socket.send_str(text))
 
     def until(self, type, **fields):
         """Every message up to the first one that has these fields."""
         seen = []
         while not seen or not {"type": type, **fields}.items() <= seen[-1].items():
-            frame = _run(self._socket.receive())
+            frame = run(self._socket.receive())
             if frame.type != aiohttp.WSMsgType.TEXT:
                 raise HungUpError(self._socket.close_code)
             seen.append(frame.json())
@@ -74,8 +75,8 @@ class Socket:
         return self.next("recognition", epoch=epoch, seq=seq)
 
     def close(self):
-        _run(self._socket.close())
-        _run(self._session.close())
+        run(self._socket.close())
+        run(self._session.close())
 
     def __enter__(self):
         return self

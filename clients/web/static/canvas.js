@@ -14,10 +14,13 @@ export class Canvas {
   seq = 0;
   #link;
   #drawing;
-  #open = false;
+  /** Whether the daemon has been sent every change. */
+  #current = false;
   /** Results up to this `seq` are about ink that has all gone. */
   #blank = 0;
   #lastSync = 0;
+  /** The `seq` of a `sync` that has no answer yet. */
+  #syncing;
   #timer;
 
   /** `show` has a function for `recognition`, and one for `retrieval`. */
@@ -43,8 +46,9 @@ export class Canvas {
   sync(retry = FIRST_RETRY) {
     this.#stopWaiting();
     const live = this.#link.state === "live";
-    this.#open = live && !this.#drawing.empty;
-    if (this.#open) {
+    this.#current = live && !this.#drawing.empty;
+    this.#syncing = this.#current ? this.seq : undefined;
+    if (this.#current) {
       const { epoch, seq } = this;
       this.#lastSync = this.#link.send({ type: "sync", epoch, seq, strokes: this.#drawing.strokes, ...OPTIONS });
       this.#wait(retry);
@@ -56,19 +60,28 @@ export class Canvas {
   #change(request) {
     this.seq++;
     if (this.#drawing.empty) this.#blank = this.seq;
-    if (!request || !this.#open) return this.sync();
-    this.#link.send({ ...request, epoch: this.epoch, seq: this.seq });
-    this.#wait(FIRST_RETRY);
+    if (request && this.#current) {
+      this.#link.send({ ...request, epoch: this.epoch, seq: this.seq });
+      this.#wait(FIRST_RETRY);
+    } else if (this.#syncing === undefined || this.#drawing.empty) {
+      this.sync();
+    } else {
+      // One at a time, or sweeping the eraser over a large drawing would queue up megabytes.
+      this.#current = false;
+    }
   }
 
   #answered({ epoch, seq }) {
-    if (epoch !== this.epoch) return;
+    if (epoch !== this.epoch || seq < this.#syncing) return;
     this.#stopWaiting();
+    this.#syncing = undefined;
     if (seq > this.seq) {
       // The canvas outlived a page that stored an older `seq`, so the `sync` was taken for a late copy.
       this.seq = seq;
       this.refresh();
-    } else if (seq < this.seq && this.#open) {
+    } else if (!this.#current) {
+      this.sync();
+    } else if (seq < this.seq) {
       this.#wait(FIRST_RETRY);
     }
   }

@@ -41,8 +41,14 @@ export function fitted(lines) {
   return { x, y, size, data: lines.map((line) => pathData(fit(line))).join("") };
 }
 
-/** Whether a point lies within `radius` of a line. */
-export function touches(line, [x, y], radius) {
+/** Whether any of the points lies within `radius` of a line. */
+export function touches(line, points, radius) {
+  const { left, top, right, bottom } = bounds([line]);
+  const near = ([x, y]) => Math.max(left - x, x - right, top - y, y - bottom) <= radius;
+  return points.some((point) => near(point) && reaches(line, point, radius));
+}
+
+function reaches(line, [x, y], radius) {
   return line.some(([ax, ay], i) => {
     const [bx, by] = line[i + 1] ?? line[i];
     const [dx, dy] = [bx - ax, by - ay];

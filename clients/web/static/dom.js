@@ -20,10 +20,15 @@ export function setText(element, text) {
   if (element.textContent !== text) element.textContent = text;
 }
 
-/** Leaves an equal list alone, so that the focus stays where it is. */
+/** Leaves alone the children that are in place, so that they keep the focus and are not painted again. */
 export function setChildren(parent, children) {
-  const same = children.length === parent.children.length && children.every((c, i) => c === parent.children[i]);
-  if (!same) parent.replaceChildren(...children);
+  const wanted = new Set(children);
+  for (const child of [...parent.children]) if (!wanted.has(child)) child.remove();
+  let next = parent.firstElementChild;
+  for (const child of children) {
+    if (child === next) next = next.nextElementSibling;
+    else parent.insertBefore(child, next);
+  }
 }
 
 const calm = matchMedia("(prefers-reduced-motion: reduce)");

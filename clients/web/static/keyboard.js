@@ -49,18 +49,18 @@ export function followArrows(sheet, drawing, chosen) {
       else gesture = chosen()(drawing, point);
     }
     event.preventDefault();
-    cursor.classList.add("used");
     show();
   });
   sheet.element.addEventListener("keyup", (event) => held.delete(event.key));
-  sheet.element.addEventListener("pointerdown", () => cursor.classList.remove("used"));
+  // The keyboard's pen shows while the sheet has the focus, which a pointer should not give it.
+  sheet.element.addEventListener("pointerdown", () => document.activeElement.blur());
+  sheet.element.addEventListener("mousedown", (event) => event.preventDefault());
   sheet.element.addEventListener("blur", () => {
     held.clear();
     lift();
   });
   return () => {
     point = [0, 0];
-    cursor.classList.remove("used");
     lift();
   };
 }

@@ -18,6 +18,6 @@ export function paced(interval, show) {
 /** The best `count` guesses, where one must be clearly ahead to take the place of one that is `shown`. */
 export function settled(guesses, shown, count) {
   const weight = ({ label, probability }) =>
-    probability * (shown.includes(label) ? 1.25 + 0.25 * (1 - shown.indexOf(label) / count) : 1);
+    probability * (shown.includes(label) ? 1.2 ** (count - shown.indexOf(label)) : 1);
   return [...guesses].sort((a, b) => weight(b) - weight(a)).slice(0, count);
 }

@@ -26,7 +26,7 @@ export function eraser(drawing, start) {
       for (let i = 1; i <= steps; i++) way.push([x + ((toX - x) * i) / steps, y + ((toY - y) * i) / steps]);
       [x, y] = [toX, toY];
     }
-    erased = drawing.erase((line) => way.some((point) => touches(line, point, ERASER_RADIUS)), erased) || erased;
+    erased = drawing.erase((line) => touches(line, way, ERASER_RADIUS), erased) || erased;
   };
   move([start]);
   return { move, lift: move, cancel: () => erased && drawing.undo() };

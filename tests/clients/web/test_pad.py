@@ -90,6 +90,31 @@ def test_a_palm_leaves_no_trace_whether_it_lands_before_or_after_the_pen(pad):
     expect(pad.locator("#undo")).to_be_disabled()
 
 
+def test_a_pens_other_end_erases(pad):
+    hand = Hand(pad)
+    hand.draw([LINE, LOWER])
+    box = strokes(pad).last.bounding_box()
+    # DevTools cannot press this button, so the events are made as Pointer Events defines them.
+    end = {
+        "pointerId": 1,
+        "pointerType": "pen",
+        "clientX": box["x"] + 20,
+        "clientY": box["y"] + 3,
+        "button": 5,
+    }
+    pad.dispatch_event("#sheet", "pointerdown", end | {"buttons": 32})
+    pad.dispatch_event("#sheet", "pointerup", end)
+    expect(strokes(pad)).to_have_count(1)
+
+
+def test_a_guess_must_be_clearly_ahead_to_overtake_while_the_pen_is_down(pad):
+    order = """async ([cat, dog]) => (await import("/static/steady.js"))
+        .settled([{label: "dog", probability: dog}, {label: "cat", probability: cat}], ["cat", "dog"], 2)
+        .map(guess => guess.label)"""
+    assert pad.evaluate(order, [0.40, 0.42]) == ["cat", "dog"]
+    assert pad.evaluate(order, [0.30, 0.50]) == ["dog", "cat"]
+
+
 def test_ink_keeps_its_shape_and_stays_in_view_when_the_screen_turns(pad):
     Hand(pad).draw([[(-80, 0), (340, 0), (340, 100)]])
     before = strokes(pad).evaluate("path => path.getBoundingClientRect().toJSON()")

@@ -1,0 +1,42 @@
+import asyncio
+from contextlib import closing
+
+import zmq
+import zmq.asyncio
+
+from inkbus.clients.web import feed
+from inkbus.clients.web.uplink import Uplink
+from inkbus.protocol.codec import encode
+from inkbus.protocol.replies import Ink
+from inkbus.protocol.topics import topic
+from tests.support.websocket import run
+
+
+def test_a_canvas_whose_closing_was_never_heard_is_dropped_and_a_quiet_one_is_not(short_folder, monkeypatch):
+    async def publish(proxy):
+        """As a proxy does whose daemon for `lost` has died."""
+        while True:
+            prefix = await proxy.recv()
+            names = {b"\x01ink/": ["lost", "quiet"], b"\x01ink/quiet/": ["quiet"]}.get(prefix, [])
+            for name in names:
+                await proxy.send_multipart(
+                    [topic("ink", name), encode(Ink(canvas=name, epoch="e", seq=1, strokes=[]))]
+                )
+
+    async def states():
+        seen, address = asyncio.Queue(), f"ipc://{short_folder}/news"
+        with (
+            zmq.asyncio.Context() as context,
+            context.socket(zmq.XPUB) as proxy,
+            proxy.bind(address),
+            closing(Uplink(context, zmq.SUB, address, None)) as link,
+        ):
+            news = feed.Feed(link, lambda: seen.put_nowait(sorted(news.canvases)))
+            tasks = [asyncio.create_task(job) for job in (publish(proxy), news.listen(), news.sweep())]
+            found = [await seen.get() for _ in range(4)]
+            for task in tasks:
+                task.cancel()
+            return found
+
+    monkeypatch.setattr(feed, "QUIET_SECONDS", 0.6)
+    assert run(states()) == [["lost"], ["lost", "quiet"], ["lost", "quiet"], ["quiet"]]
