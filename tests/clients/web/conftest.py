@@ -2,7 +2,7 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.support.browser import CHROMIUM, chromium
-from tests.support.daemon import Daemon
+from tests.support.daemon import QuickDaemon
 from tests.support.gateway import Gateway
 
 expect.set_options(timeout=30_000)
@@ -11,7 +11,7 @@ expect.set_options(timeout=30_000)
 @pytest.fixture(scope="package")
 def daemon():
     """Not the shared one: these tests teach it, restart it, and count its canvases."""
-    with Daemon() as running:
+    with QuickDaemon(settings="indexes = []") as running:
         yield running
 
 

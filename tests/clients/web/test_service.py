@@ -9,7 +9,7 @@ import pytest
 
 from inkbus.cli.samples import SAMPLES
 from inkbus.daemon import keyring
-from tests.support.daemon import Daemon, eventually, inkbus, make_key
+from tests.support.daemon import QuickDaemon, eventually, inkbus, make_key
 from tests.support.gateway import Gateway
 from tests.support.websocket import Socket, get
 
@@ -70,7 +70,7 @@ def test_it_reaches_a_daemon_with_its_key_and_says_when_that_is_refused(tmp_path
     key = make_key(ring, "web", "draw", "watch")
     allowed = ring.read_bytes()
     with (
-        Daemon("--keys", ring) as daemon,
+        QuickDaemon("--keys", ring) as daemon,
         Gateway(daemon, "--key", key) as gateway,
         Socket(gateway, "pad") as pad,
         Socket(gateway, "wall") as wall,
