@@ -6,7 +6,10 @@ from typing import Annotated
 from typer import Argument, Option
 
 Files = Annotated[
-    list[Path], Argument(metavar="FILE...", help="Quick, Draw! ndjson, plain or .gz, or folders of it.")
+    list[Path],
+    Argument(
+        metavar="FILE...", help="Drawings as ndjson, SVG, InkML, Excalidraw, PNG or JPEG, or folders of them."
+    ),
 ]
 ModelFolder = Annotated[
     str | None, Option("--model", metavar="DIR", help="A model folder, in place of the default.")
@@ -18,4 +21,7 @@ Labels = Annotated[
 ]
 Exclude = Annotated[list[str] | None, Option(metavar="LABEL", help="Never guess this label. Repeatable.")]
 Target = Annotated[str | None, Option(metavar="LABEL", help="Score each drawing against this label.")]
+Scheduler = Annotated[
+    str | None, Option(metavar="ADDR", help="Spread the work over the Dask cluster with this scheduler.")
+]
 Seed = Annotated[int, Option(min=0, max=2**31 - 1, help="The same seed gives the same result.")]

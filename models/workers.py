@@ -6,7 +6,7 @@ import signal
 import threading
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
+from concurrent.futures import BrokenExecutor, ProcessPoolExecutor, ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import dataclass
 from importlib.util import find_spec
@@ -31,6 +31,8 @@ _shared: Any = None
 class Workers:
     scheduler: str | None = None
     """A Dask scheduler's address. Without one, the work stays on this machine."""
+    processes: bool = True
+    """Whether other processes may be started here."""
 
     def map(
         self, job: Callable[[S, T], R], shared: S, items: Iterable[T], *, holds_gil: bool = False
@@ -42,7 +44,7 @@ class Workers:
         if self.scheduler is not None:
             pool = _cluster(self.scheduler, job, shared)
         else:
-            pool = _processes(job, shared) if holds_gil else _threads(job, shared)
+            pool = _processes(job, shared) if holds_gil and self.processes else _threads(job, shared)
         with pool as (submit, workers):
             running: deque[Any] = deque()
             for item in items:
@@ -75,6 +77,8 @@ def _processes(job: Callable[[Any, Any], Any], shared: Any) -> _Pool:
     with ProcessPoolExecutor(_cores(), multiprocessing.get_context("spawn"), _settle, (shared,)) as pool:
         try:
             yield lambda item: pool.submit(_run, job, item), _cores()
+        except BrokenExecutor:
+            raise ChildProcessError("a worker process died, perhaps for lack of memory") from None
         finally:
             pool.shutdown(cancel_futures=True)
 

@@ -1,0 +1,102 @@
+"""An open index: what programs search."""
+
+import os
+from collections.abc import Callable, Iterable, Iterator
+from pathlib import Path
+
+import msgspec
+import numpy as np
+
+from inkbus.models.arrays import Doubles
+from inkbus.models.ink.points import Points, check_size
+from inkbus.models.model import checked_strokes
+from inkbus.models.retrieval import drawings, photos
+from inkbus.models.retrieval.folder import blamed, open_batch
+from inkbus.models.retrieval.records import Content, Hit, Item, Record, Size, unpack_outline
+from inkbus.models.retrieval.space import Query
+from inkbus.models.retrieval.table import Table
+from inkbus.models.retrieval.tools import load_tools
+
+_records, _contents = msgspec.msgpack.Decoder(Record), msgspec.msgpack.Decoder(Content)
+
+
+class Index:
+    """Memory-mapped and immutable, so threads may share one. It does not see later updates of its folder."""
+
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder
+        manifest, batch = open_batch(folder)
+        self.photos, self.drawings = batch.tables["photos"], batch.tables["drawings"]
+        self.space, self._codebook = load_tools(folder, manifest)
+
+    @classmethod
+    def open(cls, folder: str | os.PathLike[str]) -> "Index":
+        return cls(Path(folder))
+
+    def __len__(self) -> int:
+        return self.photos.rows + self.drawings.rows
+
+    def search(self, strokes: Iterable[Points], top: int = 12) -> list[Hit]:
+        """The `top` items most like a drawing, the best first. None without ink."""
+        if top < 1:
+            raise ValueError(f"top: expected 1 or more, got {top}")
+        ink = checked_strokes(strokes)
+        check_size(sum(map(len, ink)), len(ink))
+        if not ink:
+            return []
+        query, hits = self.space.query(ink), list[Hit]()
+        with blamed(self.folder):
+            if self.photos.rows:
+                hits += self._photos(query, top)
+            if self.drawings.rows:
+                ranked = zip(*drawings.rank(self.drawings, query, top), strict=True)
+                hits += [_hit(self.drawings, row, score)[0] for row, score in ranked]
+        return sorted(hits, key=lambda hit: -hit.score)[:top]
+
+    def item(self, item: str) -> Item:
+        """Raises KeyError for anything but the `item` of a hit."""
+        try:
+            number = np.uint64(int(item, 16))
+        except (ValueError, OverflowError):
+            raise KeyError(item) from None
+        for table in self.photos, self.drawings:
+            for row in np.flatnonzero(table["id"] == number).tolist():
+                with blamed(self.folder):
+                    record = _records.decode(table.blob("record", row))
+                    content = _contents.decode(table.blob("content", row))
+                strokes = [
+                    np.frombuffer(each, "<f4").reshape(-1, 2).astype(float) for each in content.strokes or ()
+                ]
+                about = record.kind, record.name, record.label, record.size
+                return Item(*about, content.thumbnail, strokes or None, content.svg)
+        raise KeyError(item)
+
+    def warm_up(self) -> None:
+        """Compile, or load from the cache, what a search of this index needs."""
+        self.search([[(0, 0), (9, 9), (0, 9)]], 1)
+
+    def _photos(self, query: Query, top: int) -> Iterator[Hit]:
+        outline_of: Callable[[Record, int, Size], Doubles] = _stored_outline
+        if self._codebook is None:
+            ranked = photos.rank(self.photos, query, top)
+        else:
+            from inkbus.models.retrieval.paper import Search
+
+            search = Search(self._codebook, query.strokes)
+            ranked, outline_of = search.rank(self.photos, top), search.outline
+        for row, score, region in zip(*ranked, strict=True):
+            hit, record = _hit(self.photos, row, score)
+            assert record.size is not None
+            outline = np.rint(outline_of(record, region, record.size)).astype(int)
+            box = *outline.min(0).tolist(), *outline.max(0).tolist()
+            yield hit._replace(size=record.size, box=box, outline=list(map(tuple, outline.tolist())))
+
+
+def _stored_outline(record: Record, region: int, size: Size) -> Doubles:
+    return unpack_outline(record.outlines[region], size)
+
+
+def _hit(table: Table, row: int, score: float) -> tuple[Hit, Record]:
+    record = _records.decode(table.blob("record", row))
+    item, path = f"{table['id'][row]:016x}", os.fsdecode(record.path)
+    return Hit(item, record.kind, record.name, path, float(score), record.label), record
