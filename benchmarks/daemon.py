@@ -36,11 +36,11 @@ def echo(address: str) -> None:
 class Pen:
     """A client on the bare wire."""
 
-    def __init__(self, address: str, name: str) -> None:
+    def __init__(self, address: str, name: str, **options: Any) -> None:
         self.socket = zmq.Context.instance().socket(zmq.DEALER)
         self.socket.connect(address)
         self.name, self.seq = name, 0
-        self.socket.send(msgpack.encode({"type": "open", "canvas": name, "epoch": "e"}))
+        self.socket.send(msgpack.encode({"type": "open", "canvas": name, "epoch": "e", **options}))
         self.receive()
 
     def send(self, event: dict[str, Any]) -> None:

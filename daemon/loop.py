@@ -1,5 +1,6 @@
 """The event loop: one thread that reads, recognises and sends, and waits for nothing else."""
 
+import math
 import signal
 import socket
 import time
@@ -12,14 +13,12 @@ import zmq
 
 from inkbus.daemon.answers import Answers
 from inkbus.daemon.gate import Gate
+from inkbus.daemon.inbox import Inbox
 from inkbus.daemon.lane import Lane
 from inkbus.daemon.metrics import Metrics
-from inkbus.daemon.outbox import LARGE_FRAME, Outbox
 from inkbus.daemon.publisher import Publisher
+from inkbus.daemon.registry import Registry
 from inkbus.daemon.retriever import Retriever
-from inkbus.daemon.service import Service
-from inkbus.daemon.sockets import Socket
-from inkbus.protocol.errors import Code, ProtocolError
 
 SLICE = 0.001
 """Seconds of reading, then of recognising, before the other gets its turn."""
@@ -50,12 +49,11 @@ class Bell:
 
 @dataclass
 class Loop:
-    pens: Socket
-    gate: Gate | None
     bell: Bell
-    outbox: Outbox
+    gate: Gate | None
+    inbox: Inbox
     publisher: Publisher
-    service: Service
+    registry: Registry
     answers: Answers
     retriever: Retriever
     lanes: list[Lane]
@@ -63,59 +61,51 @@ class Loop:
 
     def run(self, tick: Callable[[], None], reload: Callable[[], None]) -> None:
         """Until SIGTERM or SIGINT. `tick` is called a few times a second, between rounds of work."""
-        turns, publisher, bell = self.answers.turns, self.publisher, self.bell.reader.fileno()
-        subscribers, next_tick = None, 0.0
+        inbox, turns, publisher, bell = (
+            self.inbox,
+            self.answers.turns,
+            self.publisher,
+            self.bell.reader.fileno(),
+        )
+        subscribers, next_tick, wait = None, 0.0, 0
         while True:
             if subscribers is not publisher.socket:
                 subscribers = publisher.socket
-                sources = [self.pens, subscribers, bell, *([self.gate.socket] if self.gate else [])]
+                sources = [inbox.socket, subscribers, bell, *([self.gate.socket] if self.gate else [])]
                 watched: list[tuple[Any, int]] = [(source, _READABLE) for source in sources]
-            wait = 0 if turns else _INK_MS if publisher.owes_ink else _IDLE_MS
-            ready: dict[Any, int] = dict(zmq.zmq_poll(watched, wait))
-            start = time.perf_counter()
+            ready: dict[Any, int] = dict(zmq.zmq_poll(watched, 0 if turns else wait))
+            start, wait = time.perf_counter(), _IDLE_MS
             if subscribers in ready and (prefix := publisher.read_subscription()) is not None:
-                self.retriever.subscribed(prefix, self.service.registry)
-            if self.pens in ready:
-                self._read()
-            if turns:
-                self._answer()
+                self.retriever.subscribed(prefix, self.registry)
+            if inbox.socket in ready:
+                inbox.read(time.perf_counter() + SLICE)
+            deadline = time.perf_counter() + SLICE
+            while turns and time.perf_counter() < deadline:
+                self.answers.answer(turns.next())
             if self.gate is not None and self.gate.socket in ready:
                 tick()  # The key may be brand new, and a client that is refused does not try again.
                 self.gate.answer_handshake()
-            if bell in ready:
-                self.bell.reader.recv(4096)
-                if self.bell.signals & {signal.SIGTERM, signal.SIGINT}:
-                    return
-                if signal.SIGHUP in self.bell.signals:
-                    self.bell.signals.remove(signal.SIGHUP)
-                    reload()
+            if bell in ready and not self._hear_bell(reload):
+                return
             if start >= next_tick:
                 next_tick = start + _TICK_SECONDS
                 tick()
+            if publisher.owes_ink:
+                publisher.send_owed_ink(time.perf_counter() + SLICE)
+            if inbox.waiting:
+                wait = min(wait, math.ceil(1000 * inbox.work_off(time.perf_counter() + SLICE)))
             for lane in self.lanes:
                 lane.advance()
             if publisher.owes_ink:
-                publisher.send_owed_ink(time.perf_counter() + SLICE)
+                wait = min(wait, _INK_MS)
             self.metrics.busy_seconds += time.perf_counter() - start
 
-    def _read(self) -> None:
-        """Apply what has queued up. ROUTER hands over one message from each client in turn."""
-        deadline = time.perf_counter() + SLICE
-        while True:
-            peer, frame = self.pens.recv(), self.pens.recv(copy=False)
-            if frame.more:
-                while self.pens.recv(copy=False).more:
-                    pass
-                error = ProtocolError(Code.BAD_MESSAGE, "send one frame a message, from a DEALER socket")
-                self.outbox.refuse(peer, error, None)
-            else:
-                if len(frame) >= LARGE_FRAME:
-                    self._answer()  # Those read so far need not wait while this is decoded.
-                self.service.receive(peer, str(frame.get("User-Id")) if self.gate else "", frame.bytes)
-            if time.perf_counter() > deadline or not self.pens.getsockopt(zmq.EVENTS) & _READABLE:  # type: ignore[operator]
-                return
-
-    def _answer(self) -> None:
-        deadline = time.perf_counter() + SLICE
-        while self.answers.turns and time.perf_counter() < deadline:
-            self.answers.answer(self.answers.turns.next())
+    def _hear_bell(self, reload: Callable[[], None]) -> bool:
+        """Returns whether to go on."""
+        self.bell.reader.recv(4096)
+        if self.bell.signals & {signal.SIGTERM, signal.SIGINT}:
+            return False
+        if signal.SIGHUP in self.bell.signals:
+            self.bell.signals.remove(signal.SIGHUP)
+            reload()
+        return True

@@ -11,6 +11,7 @@ import zmq
 from inkbus.daemon.answers import Answers
 from inkbus.daemon.gate import Gate
 from inkbus.daemon.health import Health
+from inkbus.daemon.inbox import Inbox
 from inkbus.daemon.indexes import find_sources
 from inkbus.daemon.lane import Lane
 from inkbus.daemon.lessons import Lessons
@@ -82,7 +83,8 @@ class _Daemon:
         lessons = Lessons(model, teaching, state is not None, outbox, self._disk, health)
         service = Service(settings, gate, outbox, publisher, answers, retriever, lessons, health, metrics)
         self._registry = registry = service.registry
-        self._loop = Loop(pens, gate, bell, outbox, publisher, service, answers, retriever, lanes, metrics)
+        inbox = Inbox(pens, gate is not None, outbox, service.receive)
+        self._loop = Loop(bell, gate, inbox, publisher, registry, answers, retriever, lanes, metrics)
         self._reloader = Reloader(
             read_settings, settings, gate, self._hang_up, registry, lessons, retriever, self._disk, health,
             metrics, self._notifier,
@@ -111,6 +113,7 @@ class _Daemon:
         self._notifier.ready()
         self._loop.run(self._tick, self._reloader.reload)
         self._notifier.stopping()
+        self._loop.inbox.flush()
         for session in self._registry:
             self._loop.answers.answer(session)
         self._large.finish(_FINISH_SECONDS)

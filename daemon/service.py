@@ -63,14 +63,13 @@ class Service:
         self._metrics = metrics
         self.registry = Registry(settings, self._on_close)
 
-    def receive(self, peer: bytes, key: str, frame: bytes) -> None:
-        arrived = time.perf_counter()
-        request = None
+    def receive(self, peer: bytes, key: str, frame: bytes, arrived: float) -> None:
+        start, request = time.perf_counter(), None
         try:
             request = decode_request(frame)
             if self._gate is not None:
                 self._gate.authorise(key, request)
-            self._metrics.stage["decode"].observe(time.perf_counter() - arrived)
+            self._metrics.stage["decode"].observe(time.perf_counter() - start)
             if isinstance(request, Change | Configure):
                 self._answers.owe(self._change(peer, key, request), peer, request.id, arrived)
             elif (reply := self._handle(peer, key, request, arrived)) is not None:

@@ -57,6 +57,25 @@ def test_a_flood_does_not_starve_another_pen(daemon, wire, name):
         flood.until(seq=900)
 
 
+def test_large_requests_do_not_take_a_turn_for_each_event_of_a_pen():
+    large = [{"stroke": 0, "points": np.random.default_rng(0).normal(size=(2000, 2)).tolist()}]
+    with QuickDaemon() as daemon, Wire(daemon.listen) as flood, Wire(daemon.listen) as pen:
+        flood.ask("describe")
+        with Subscriber(daemon.publish, kinds=["recognition"]) as updates:
+            pen.ask("sync", canvas="pen", epoch="e", seq=0, strokes=[])
+            updates.receive(30)
+            with paused(daemon):
+                for seq in range(1, 101):
+                    flood.send("sync", canvas="flood", epoch="e", seq=seq, strokes=large)
+                    pen.send("undo", canvas="pen", seq=seq)
+                flood.send("undo", canvas="flood", seq=101)
+            served = 0
+            while ((update := updates.receive(30)).canvas, update.seq) != ("pen", 100):
+                served = update.seq if update.canvas == "flood" else served
+        assert served < 50
+        assert flood.until(seq=101)[-1]["labels"] == []  # Its small request kept its place.
+
+
 def test_a_client_that_never_reads_blocks_nobody(daemon, client):
     before = daemon.metric("inkbus_dropped_replies_total")
     with Wire(daemon.listen) as deaf:

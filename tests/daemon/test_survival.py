@@ -77,7 +77,7 @@ def test_a_flood_of_huge_drawings_takes_bounded_memory(victim):
             flood.socket.send(frame)
         assert victim.growth() < 120
         outcomes = {flood.receive().get("code") for _ in range(75)}
-    assert outcomes == {None, "too_large"}
+    assert {None, "too_large"} <= outcomes <= {None, "too_large", "full"}
 
 
 def test_a_client_that_never_reads_large_replies_pins_little(victim):
