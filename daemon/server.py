@@ -83,7 +83,7 @@ class _Daemon:
         lessons = Lessons(model, teaching, state is not None, outbox, self._disk, health)
         service = Service(settings, gate, outbox, publisher, answers, retriever, lessons, health, metrics)
         self._registry = registry = service.registry
-        inbox = Inbox(pens, gate is not None, outbox, service.receive)
+        inbox = Inbox(pens, gate is not None, outbox, metrics, service.receive)
         self._loop = Loop(bell, gate, inbox, publisher, registry, answers, retriever, lanes, metrics)
         self._reloader = Reloader(
             read_settings, settings, gate, self._hang_up, registry, lessons, retriever, self._disk, health,

@@ -15,7 +15,7 @@ from inkbus.daemon.session import Choice, Session
 from inkbus.daemon.settings import Settings
 from inkbus.models.taught import MAX_EXAMPLES, MAX_TAUGHT_LABELS
 from inkbus.protocol import limits
-from inkbus.protocol.codec import decode_request, encode, request_id
+from inkbus.protocol.codec import encode
 from inkbus.protocol.errors import Code, ProtocolError
 from inkbus.protocol.ledger import Ledger, check_size, flatten
 from inkbus.protocol.replies import Closed, Description, Opened
@@ -63,21 +63,17 @@ class Service:
         self._metrics = metrics
         self.registry = Registry(settings, self._on_close)
 
-    def receive(self, peer: bytes, key: str, frame: bytes, arrived: float) -> None:
-        start, request = time.perf_counter(), None
+    def receive(self, peer: bytes, key: str, request: Request, arrived: float) -> None:
         try:
-            request = decode_request(frame)
             if self._gate is not None:
                 self._gate.authorise(key, request)
-            self._metrics.stage["decode"].observe(time.perf_counter() - start)
             if isinstance(request, Change | Configure):
                 self._answers.owe(self._change(peer, key, request), peer, request.id, arrived)
             elif (reply := self._handle(peer, key, request, arrived)) is not None:
                 self._outbox.send(peer, encode(reply))
                 self._metrics.event_seconds.observe(time.perf_counter() - arrived)
         except Exception as error:
-            id = request_id(frame) if request is None else request.id
-            self._outbox.refuse(peer, error, id, getattr(request, "canvas", None))
+            self._outbox.refuse(peer, error, request.id, getattr(request, "canvas", None))
             return
         self._metrics.events[str(request.__struct_config__.tag)] += 1
 
