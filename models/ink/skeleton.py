@@ -6,7 +6,6 @@ from itertools import combinations
 
 import numpy as np
 from scipy import ndimage
-from skimage.measure import approximate_polygon
 from skimage.morphology import skeletonize
 
 from inkbus.models.arrays import Doubles, Mask
@@ -141,4 +140,20 @@ def _smoothed(line: Doubles) -> Doubles:
         return line
     smooth = ndimage.gaussian_filter1d(line, SMOOTHING, axis=0, mode="nearest")
     smooth[[0, -1]] = line[[0, -1]]
-    return np.asarray(approximate_polygon(smooth, TOLERANCE), np.float64)
+    return _simplified(smooth)
+
+
+def _simplified(line: Doubles) -> Doubles:
+    """Douglas and Peucker's method. scikit-image's takes half a second to import."""
+    points = line @ (1, 1j)
+    kept, spans = [0], [(0, len(line) - 1)]
+    while spans:
+        first, last = spans.pop()
+        between, chord = points[first:last] - points[first], points[last] - points[first]
+        nearest = np.clip((between / chord).real, 0, 1) * chord if chord else 0
+        gaps = np.abs(between - nearest)
+        if gaps[worst := int(gaps.argmax())] > TOLERANCE:
+            spans += (first + worst, last), (first, first + worst)
+        else:
+            kept.append(last)
+    return line[kept]
