@@ -128,17 +128,18 @@ def losses(model: Model, pupils: list[TeachableModel], test: list[Drawing]) -> s
 
 
 def beside_built_in(model: Model, name: str, lessons: list[tuple[Labelled, Labelled]], test: Any) -> None:
-    pupils, alone, answers, mirrors = [], [], [], []
+    pupils, answers, mirrors = [], [], []
     for examples, tried in lessons:
         pupil = taught(model, examples)
         pupils.append(pupil)
-        alone += hits(pupil, tried, pupil.options(labels=pupil.taught))
+        options = pupil.options(labels=pupil.taught)
         for label, ink in tried:
-            result = pupil.recognize(ink)
-            answers.append((result.labels[0].label == label, result.labels[0].probability, result.sure))
+            (first, probability), result = pupil.recognize(ink, options).labels[0], pupil.recognize(ink)
+            best = result.labels[0].label
+            answers.append((first == label, probability, best == label, result.sure and best in pupil.taught))
         mirrors += hits(pupil, [(s, [p * (-1, 1) for p in ink]) for s, ink in tried if s in LOPSIDED])
-    right, probability, sure = np.transpose(answers)
-    shares = alone, right, probability, sure, right[sure > 0]
+    alone, probability, right, sure = np.transpose(answers)
+    shares = alone, probability, right, sure, right[sure > 0]
     row(name, *map(percent, shares), percent(mirrors) if mirrors else "", losses(model, pupils, test))
 
 
@@ -209,7 +210,7 @@ def main() -> None:
         at_scale(model, test, valid)
         return
     writers, objects = gestures(given.data), unseen(given.data, model, 1)
-    shares = "Alone", "Beside", "Mean probability", "Sure", "Right when sure", "Mirror image taken for it"
+    shares = "Alone", "Its probability", "Beside", "Sure of a taught label", "Right then", "Mirrors taken"
     heading("16 taught, %", *shares, "`test` loses, mean / worst")
     for count in 1, 3:
         beside_built_in(model, f"MMG, {count} each", list(splits(writers, count, 1)), test)

@@ -83,11 +83,11 @@ class Store:
         with self._faults("read"):
             return frozenset(label for (label,) in self._db.execute("SELECT label FROM forgotten"))
 
-    def traits(self, reader: str, after: int, count: int) -> list[tuple[int, str, str, bytes | None]]:
-        """Number, example, label and traits; None for traits that another `reader` made."""
+    def traits(self, reader: str, after: int, count: int) -> list[tuple[int, str, str, bytes]]:
+        """Number, example, label and traits; those that another `reader` made are empty."""
         with self._faults("read"):
             return self._db.execute(
-                "SELECT number, example, label, CASE reader WHEN ? THEN traits END FROM examples "
+                "SELECT number, example, label, CASE reader WHEN ? THEN traits ELSE x'' END FROM examples "
                 "WHERE number > ? ORDER BY number LIMIT ?",
                 (reader, after, count),
             ).fetchall()

@@ -106,10 +106,12 @@ class Teaching:
         while rows := self._store.traits(reader.version, number, _BATCH):
             lessons, renewed = [], {}
             for number, example, label, data in rows:
-                if data is None:
+                traits = reader.of_bytes(data)
+                if traits is None:
                     (stored,) = self._store.page(None, number - 1, 1)
-                    data = renewed[number] = reader.of_ink(checked_strokes(stored.strokes)).tobytes()
-                lessons.append(Lesson(example, label, reader.of_bytes(data)))
+                    traits = reader.of_ink(checked_strokes(stored.strokes))
+                    renewed[number] = traits.tobytes()
+                lessons.append(Lesson(example, label, traits))
             model.learn(lessons)
             if renewed:
                 with suppress(StoreError):  # The next start is as slow as this one, and no worse.

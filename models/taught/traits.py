@@ -74,8 +74,11 @@ class Reader:
     def of_field(self, field: Bytes) -> Traits:
         return Traits(self._code(field), HOG(field))
 
-    def of_bytes(self, data: bytes) -> Traits:
-        """The reverse of `Traits.tobytes`."""
+    def of_bytes(self, data: bytes) -> Traits | None:
+        """The reverse of `Traits.tobytes`; None for what it cannot have made."""
+        count, rest = divmod(len(data) - self.width, HOG.width + 2)
+        if rest or not 0 <= count <= HOG.nodes:
+            return None
         flat = np.frombuffer(data, np.uint8)
         nodes = flat[self.width :].reshape(-1, HOG.width + 2)
         return Traits(flat[: self.width], StarGraph(nodes[:, : HOG.width], nodes[:, HOG.width :]))

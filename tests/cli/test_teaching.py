@@ -1,0 +1,74 @@
+import json
+
+import numpy as np
+import pytest
+
+from inkbus.clients import Client
+from tests.support.daemon import QuickDaemon, inkbus
+from tests.support.drawings import line, shaky
+from tests.support.symbols import ARROW, FLAG, RUNE
+
+ODD = 'Ωμέγα "1/2" \u2028=x'
+
+
+@pytest.fixture(scope="module")
+def own_daemon():
+    with QuickDaemon() as daemon:
+        yield daemon
+
+
+@pytest.fixture
+def pupil(own_daemon):
+    with Client(own_daemon.listen) as client:
+        for label in client.taught():
+            client.forget(label)
+        yield client
+
+
+@pytest.fixture
+def run(own_daemon):
+    return lambda *arguments: inkbus(*arguments, "--connect", own_daemon.listen)
+
+
+def test_an_export_is_taught_back_exactly(pupil, run, tmp_path):
+    file, saved = tmp_path / "a.ndjson", tmp_path / "saved.ndjson.gz"
+    file.write_text(line(ODD, shaky(RUNE, np.random.default_rng(0))) + 2 * line("arrow", ARROW))
+    taught = [json.loads(text) for text in run("teach", file, "--json").stdout.splitlines()]
+    assert taught == [{"label": label, "new": 1, "examples": 1} for label in (ODD, "arrow")]
+    examples = list(pupil.export())
+    assert run("taught", "--export", saved).returncode == 0
+    assert run("forget", "--all").stdout.startswith("arrow: 1 forgotten\n")
+    assert "nothing to export" in run("taught", "--export", saved).stderr
+    assert run("teach", saved).stdout.endswith("arrow: 1 new, 1 in all\n")
+    assert list(pupil.export()) == examples
+    assert sorted(tmp_path.iterdir()) == [file, saved]
+
+
+def test_one_example_is_listed_and_forgotten(pupil, run, tmp_path):
+    (tmp_path / "a.ndjson").write_text(line("other", FLAG) + line(None, RUNE))
+    run("teach", tmp_path / "a.ndjson", "--label", "mine")
+    assert run("taught").stdout == "mine: 2\n"
+    first, second = (text.split()[0] for text in run("taught", "mine").stdout.splitlines())
+    assert run("forget", "mine", "--example", first).returncode == 0
+    assert [each.example for each in pupil.export()] == [second]
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [(line(None, RUNE), "give one with --label"), (line("a", []), "no ink"), ("{", "not a")],
+)
+def test_a_file_with_a_fault_teaches_nothing(pupil, run, tmp_path, text, cause):
+    (tmp_path / "a.ndjson").write_text(line("arrow", ARROW) + text)
+    done = run("teach", tmp_path / "a.ndjson")
+    assert (done.returncode, pupil.taught()) == (1, {})
+    assert "a.ndjson:2: " in done.stderr
+    assert cause in done.stderr
+
+
+@pytest.mark.parametrize(
+    "arguments", [[], ["arrow", "typo"], ["arrow", "--all"], ["arrow", "--example", "x"]]
+)
+def test_a_mistake_forgets_nothing(pupil, run, arguments):
+    pupil.teach("arrow", ARROW)
+    assert run("forget", *arguments).returncode != 0
+    assert pupil.taught() == {"arrow": 1}
