@@ -28,8 +28,8 @@ from inkbus.models.taught.model import TeachableModel
 
 Labelled = list[tuple[str, Ink]]
 LOPSIDED = ("my arrowhead", "my D", "my N", "my P", "my half_note", "my null")
-STYLES = {"my six_point_star": "star", "my asterisk": "snowflake", "my pitchfork": "fork", "my T": "nail"}
-"""Symbols that could be somebody's way of drawing a built-in label."""
+STYLES = {"my null": "stop sign", "my X": "scissors", "my half_note": "piano", "my arrowhead": "compass"}
+"""Symbols that could be somebody's shorthand for a built-in label."""
 
 
 def gestures(data: Path) -> list[Labelled]:
@@ -164,7 +164,7 @@ def corrections(model: Model, writers: list[Labelled], test: list[Drawing], vali
     missed = [each for each, hit in zip(missed, hits(model, missed), strict=True) if not hit][:50]
     again = [(label, redrawn(ink, rng)) for label, ink in missed for _ in range(10)]
     heading("Corrected by one example each", "Before, %", "After, %", "`test` loses, mean / worst")
-    for name, lessons in ("4 in a writer's way", styles), ("50 mistakes, bent", [(missed, again)]):
+    for name, lessons in ("4 own shorthands", styles), ("50 mistakes, bent", [(missed, again)]):
         pupils = [taught(model, examples) for examples, _ in lessons]
         before = [hit for _, tried in lessons for hit in hits(model, tried)]
         after = [hit for pupil, (_, tried) in zip(pupils, lessons, strict=True) for hit in hits(pupil, tried)]

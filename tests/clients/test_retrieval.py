@@ -1,0 +1,77 @@
+import asyncio
+import signal
+import subprocess
+
+import pytest
+
+from inkbus.cli.samples import SAMPLES
+from inkbus.clients import AsyncClient, Client, ProtocolError, Subscriber
+from inkbus.models.retrieval.build import build
+from tests.support.daemon import INKBUS, QuickDaemon, eventually
+from tests.support.drawings import HOUSE, SUN, write_set
+
+
+@pytest.fixture(scope="module")
+def searching(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("retrieval")
+    build([write_set(folder / "a.ndjson", SAMPLES, 3)], folder / "sketches")
+    with QuickDaemon("--index", folder / "sketches") as daemon:
+        yield daemon
+
+
+def test_a_pen_a_search_and_a_subscriber_find_the_same(searching):
+    with Client(searching.listen) as client, Subscriber(searching.publish, kinds=["retrieval"]) as updates:
+        canvas = client.open("a", retrieve=True, results=3)
+        assert canvas.retrieval().results == []
+        for stroke in HOUSE:
+            canvas.add_stroke(stroke, wait=False)
+        found = canvas.retrieval()
+        assert (found.seq, [each.label for each in found.results]) == (3, ["house"] * 3)
+        assert client.search(HOUSE, indexes=["sketches"], results=3).results == found.results
+        assert found in iter(lambda: updates.receive(30), None)
+        item = client.fetch("sketches", found.results[0].item)
+        assert client.recognize(item.strokes).labels[0].label == "house"
+        canvas.clear(wait=False)
+        assert eventually(lambda: canvas.retrieval(wait=False).seq == 4)
+
+
+def test_mistakes_are_named_and_the_canvas_goes_on(searching):
+    with Client(searching.listen) as client:
+        canvas = client.open("b")
+        for mistake, code in [
+            (canvas.retrieval, "bad_field"),
+            (lambda: canvas.configure(indexes=["nowhere"]), "unknown_index"),
+            (lambda: client.search(SUN, indexes=["nowhere"]), "unknown_index"),
+            (lambda: client.fetch("sketches", "nothing"), "unknown_item"),
+        ]:
+            with pytest.raises(ProtocolError) as refusal:
+                mistake()
+            assert refusal.value.code == code
+        canvas.add_stroke(SUN[0])
+        canvas.configure(indexes=["sketches"], results=1)
+        assert len(canvas.retrieval().results) == 1
+
+
+def test_watch_shows_retrievals_on_request(searching):
+    command = [*INKBUS, "watch", "--connect", searching.publish, "--canvas", "c", "--retrieval"]
+    with Client(searching.listen) as client:
+        canvas = client.open("c")
+        for stroke in HOUSE:
+            canvas.add_stroke(stroke)
+        with subprocess.Popen(["timeout", "60", *command], stdout=subprocess.PIPE, text=True) as watch:
+            shown = next((line for line in watch.stdout if " like " in line), "")
+            watch.terminate()
+    assert shown.startswith("c #3: like ")
+    assert shown.endswith(" [sketches]\n")
+
+
+def test_an_awaited_retrieval_outlives_a_crash(searching):
+    async def main():
+        async with AsyncClient(searching.listen) as client:
+            canvas = await client.open("d", retrieve=True, results=2)
+            searching.stop(signal.SIGKILL)
+            for stroke in SUN:
+                await canvas.add_stroke(stroke, wait=False)
+            return await asyncio.gather(canvas.retrieval(), asyncio.to_thread(searching.start))
+
+    assert [each.label for each in asyncio.run(main())[0].results] == ["sun", "sun"]
