@@ -2,6 +2,7 @@
 
 import gzip
 import json
+import shutil
 import sys
 from collections.abc import Iterable
 from pathlib import Path
@@ -58,13 +59,17 @@ def _export(lines: Iterable[str], path: Path) -> None:
         sys.stdout.writelines(lines)
         return
     opener = gzip.open if path.suffix.lower() == ".gz" else open
-    is_stream = path.exists() and not path.is_file()
-    draft = path if is_stream else Path(f"{path.resolve()}.part")
+    if path.exists() and not path.is_file():  # A pipe or a device.
+        with opener(path, "wt", encoding="utf-8") as file:
+            file.writelines(lines)
+        return
+    target = path.resolve()
+    draft = target.with_name(f"{target.name}.part")
     try:
         with opener(draft, "wt", encoding="utf-8") as file:
+            if target.exists():
+                shutil.copymode(target, draft)
             file.writelines(lines)
-        if not is_stream:
-            draft.replace(path.resolve())
+        draft.replace(target)
     finally:
-        if not is_stream:
-            draft.unlink(missing_ok=True)
+        draft.unlink(missing_ok=True)

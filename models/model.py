@@ -44,7 +44,7 @@ class Model:
         storage.save(self.recogniser, Path(folder))
 
     def teachable(self) -> "TeachableModel":
-        """A model with the same labels that can be taught more. This one stays as it is."""
+        """A model with the same built-in labels that can be taught more. This one stays as it is."""
         from inkbus.models.taught.model import TeachableModel
 
         return TeachableModel(self.recogniser)

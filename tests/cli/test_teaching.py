@@ -36,7 +36,9 @@ def test_an_export_is_taught_back_exactly(pupil, run, tmp_path):
     taught = [json.loads(text) for text in run("teach", file, "--json").stdout.splitlines()]
     assert taught == [{"label": label, "new": 1, "examples": 1} for label in (ODD, "arrow")]
     examples = list(pupil.export())
+    saved.touch(0o600)
     assert run("taught", "--export", saved).returncode == 0
+    assert saved.stat().st_mode & 0o777 == 0o600
     assert run("forget", "--all").stdout.startswith("arrow: 1 forgotten\n")
     assert "nothing to export" in run("taught", "--export", saved).stderr
     assert run("teach", saved).stdout.endswith("arrow: 1 new, 1 in all\n")

@@ -59,6 +59,11 @@ def test_other_drawings_keep_their_labels_and_win_no_short_list(model, pupil):
     assert not any(pupil.recognize(strokes, options).sure for strokes in others)
 
 
+def test_a_list_of_built_in_labels_is_ranked_as_before(model, pupil):
+    found, expected = (m.recognize(RUNE, m.options(labels=["cat", "sun", "zigzag"])) for m in (pupil, model))
+    assert dict(guesses(found)) == pytest.approx(dict(guesses(expected)), abs=1e-5)
+
+
 def test_a_taught_scribble_is_sure(model):
     signature = [np.random.default_rng(3).uniform(0, 100, (40, 2))]
     pupil = model.teachable()
