@@ -10,6 +10,7 @@ import zmq
 import zmq.asyncio
 from zmq.utils.monitor import parse_monitor_message
 
+from inkbus.clients.link import connect
 from inkbus.protocol.codec import decode_reply
 from inkbus.protocol.keys import Key
 from inkbus.protocol.replies import Reply
@@ -22,7 +23,6 @@ QUEUE = 256
 _OPTIONS = {
     zmq.SNDHWM: QUEUE,
     zmq.RCVHWM: QUEUE,
-    zmq.LINGER: 500,
     # Nothing is kept for a daemon that is away: by its return, the ink may be the last visitor's.
     zmq.IMMEDIATE: 1,
     zmq.HEARTBEAT_IVL: 5000,
@@ -42,17 +42,14 @@ class Uplink:
         self._address = address
         for option, value in _OPTIONS.items():
             self.socket.setsockopt(option, value)
-        self.socket.setsockopt(zmq.IPV6, address.startswith("tcp://["))
-        if key is not None:
-            key.secure(self.socket)
         self._monitor = self.socket.get_monitor_socket(
             zmq.EVENT_HANDSHAKE_SUCCEEDED | zmq.EVENT_DISCONNECTED | _REFUSALS
         )
         try:
-            self.socket.connect(address)
-        except zmq.ZMQError as error:
+            connect(self.socket, address, key)
+        except ValueError:
             self.close()
-            raise ValueError(f"cannot connect to {address!r}: {error.strerror}") from None
+            raise
 
     async def send(self, frame: bytes) -> None:
         with suppress(zmq.Again):
@@ -79,7 +76,7 @@ class Uplink:
     def close(self) -> None:
         self.socket.disable_monitor()
         self._monitor.close(0)
-        self.socket.close()
+        self.socket.close(linger=500)  # Time for a last `close` to leave.
 
     async def _try_again(self) -> None:
         """ZeroMQ gives up on a peer that refused it, but the key may be allowed later."""

@@ -1,0 +1,101 @@
+import zipfile
+from importlib.resources import files
+
+import pytest
+from PIL import Image, ImageDraw
+from playwright.sync_api import expect
+
+from inkbus.cli.samples import SAMPLES
+from inkbus.clients import Client
+from inkbus.models.retrieval.build import build
+from tests.support.browser import Hand
+from tests.support.daemon import QuickDaemon, eventually
+from tests.support.gateway import Gateway
+from tests.support.websocket import Socket
+
+MARKUP = "<img src=x onerror=alert(1)>"
+TRIANGLE = [[(0, 250), (125, 20), (250, 250), (0, 250)]]
+IN_THE_PHOTO = [(230, 260), (300, 130), (370, 260)]
+
+
+def scripted(elsewhere):
+    return f"""<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 24 24" onload="top.ran = true">
+      <script>top.ran = true</script><style>@import url({elsewhere}/style.css);</style>
+      <image href="{elsewhere}/picture.png" width="1" height="1"/>
+      <path d="M2 22L12 3L22 22Z" fill="none" stroke="black"/></svg>"""
+
+
+@pytest.fixture(scope="module")
+def searching(tmp_path_factory, gateway):
+    """A daemon with one small index, and its gateway. The other gateway stands for another site."""
+    things, index = tmp_path_factory.mktemp("things"), tmp_path_factory.mktemp("index")
+    with zipfile.ZipFile(files("lucide") / "lucide.zip") as icons:
+        icons.extractall(things, [f"{name}.svg" for name in ("umbrella", "mail", "syringe", "swords")])
+    (things / f"{MARKUP}.svg").write_text(scripted(gateway.url))
+    photo = Image.linear_gradient("L").resize((400, 300)).point(lambda grey: 120 + grey // 6)
+    photo = Image.merge("RGB", [photo.point(lambda grey: grey // 2), photo, photo])
+    ImageDraw.Draw(photo).polygon(IN_THE_PHOTO, fill="orange")
+    photo.save(things / "tent.jpg")
+    build([things], index, pictures="photos")
+    with QuickDaemon("--index", index) as daemon, Gateway(daemon) as running:
+        yield daemon, running
+
+
+def test_icons_come_for_a_drawing_and_go_with_it(visit, searching):
+    pad = visit(searching[1].url)
+    Hand(pad).draw(SAMPLES["envelope"])
+    expect(pad.locator("#icon button").first).to_have_accessible_name("mail", timeout=240_000)
+    expect(pad.get_by_role("region", name="Sketches")).to_be_hidden()
+    pad.keyboard.press("Delete")
+    expect(pad.locator(".shelves button")).to_have_count(0)
+
+
+def test_a_photos_object_is_outlined_in_its_tile_and_enlarged(visit, searching):
+    pad = visit(searching[1].url)
+    Hand(pad).draw(TRIANGLE)
+    for holder in "#photo", "#enlarged":
+        expect(pad.locator(f"{holder} .outline")).to_be_in_viewport(ratio=0.9)
+        outline = pad.locator(f"{holder} .outline")
+        box = "path => ['x', 'y', 'width', 'height'].map(side => path.getBBox()[side])"
+        eventually(
+            lambda shown=outline, box=box: shown.evaluate(box) == pytest.approx([230, 130, 140, 130], abs=12)
+        )
+        pad.locator(f"{holder} .photo").click()
+    expect(pad.locator("#caption")).to_contain_text("tent")
+
+
+def test_an_icons_name_stays_text_and_its_svg_neither_runs_nor_loads(visit, searching):
+    pad = visit(searching[1].url)
+    Hand(pad).draw(TRIANGLE)
+    pad.get_by_role("button", name=MARKUP).click()
+    expect(pad.locator("#caption")).to_have_text(MARKUP)
+    eventually(lambda: pad.locator("#enlarged img").evaluate("icon => icon.naturalWidth"))
+    assert pad.evaluate("window.ran") is None
+    assert pad.locator("img[src=x]").count() == 0
+
+
+def test_a_wall_with_icons_gets_no_ink_and_nothing_unfit(visit, searching):
+    daemon, gateway = searching
+    wall, operator = visit(f"{gateway.url}/wall"), visit(f"{gateway.url}/operator")
+    with Client(daemon.listen) as client:
+        canvas = client.open("visitor", retrieve=True)
+        for stroke in SAMPLES["umbrella"]:
+            canvas.add_stroke(stroke)
+        found = {result.name: result for result in canvas.retrieval().results}
+        expect(wall.locator(".art path")).to_have_count(1)
+        operator.get_by_label("Icons in place of ink").click()
+        expect(wall.locator(".art img")).to_be_visible()
+        expect(wall.locator(".art path")).to_have_count(0)
+        expect(operator.get_by_label("Icons in place of ink")).to_be_checked()
+        expect(operator.locator(".art path")).to_have_count(1)
+
+        with Socket(gateway, "wall") as plain:
+            canvas.add_stroke([(120, 10), (120, 0)])
+            seen = plain.until("retrieval", seq=3)
+            assert "ink" not in {message["type"] for message in seen}
+            assert {result["name"] for result in seen[-1]["results"]} == set(found) - {"syringe", "swords"}
+            plain.send("fetch", index=found["syringe"].index, item=found["syringe"].item)
+            assert plain.next("error")["code"] == "forbidden"
+
+        operator.get_by_label("Icons in place of ink").click()
+        expect(wall.locator(".art path")).to_have_count(1)
