@@ -102,13 +102,13 @@ def beside_dollar_p(model: Model, writers: list[Labelled], rounds: int, size: in
             found = hits(pupil, tried, options)
             right, ours = right + found, ours + found[:each]
             for _, ink in tried[:each]:
-                start = time.perf_counter()
+                start = time.thread_time()
                 pupil.recognize(ink, options)
-                our_times.append(time.perf_counter() - start)
+                our_times.append(time.thread_time() - start)
             for label, ink in tried[:each]:
-                peer, points, start = DollarP(examples), DollarP.points(ink), time.perf_counter()
+                peer, points, start = DollarP(examples), DollarP.points(ink), time.thread_time()
                 peer.recognize(points)
-                their_times.append(time.perf_counter() - start)
+                their_times.append(time.thread_time() - start)
                 theirs.append(min(peer.distances)[1] == label)
         speeds = micros(our_times, 50), micros(their_times, 50)
         errors = ours.count(False), theirs.count(False)

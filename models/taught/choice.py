@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from inkbus.models.arrays import Bytes, Floats, Mask
+from inkbus.models.arrays import Bytes, Floats, Indices, Mask
 from inkbus.models.decision import among, answer, decide
 from inkbus.models.matching.confidence import log_odds
 from inkbus.models.recogniser import Recogniser, Scores
@@ -19,9 +19,11 @@ from inkbus.models.vocabulary import Named, Vocabulary
 
 MEDIAN_ODDS, ODDS_SPREAD = 2.9, 2.7
 """The logistic distribution of a taught label's log-odds on other drawings of it, fitted with `WEIGHTS`."""
+MOSTLY = 2 / 3
+"""A list in which every label has examples, and more than this share are new, is the user's own set. One
+of them that shares its name with a built-in label, such as `line`, then goes by its examples alone."""
 _USUAL_DOUBT = 0.5
-_ANY_LABEL = np.zeros(1, np.float32)
-"""One logit for all the model's own labels, where they are not scored."""
+_ZERO = np.zeros(1, np.float32)
 
 
 class Knowledge(NamedTuple):
@@ -34,14 +36,13 @@ class Knowledge(NamedTuple):
 
 
 class _Numbered(NamedTuple):
-    vocabulary: Vocabulary
+    counts: Mapping[str, int]
+    """Of the knowledge that this was made for."""
+    labels: tuple[str, ...]
     options: Options
     everything: Mask
     wanted: Mask
-    built_in: int
-    """How many of the allowed labels are the model's own."""
-    alone: bool
-    """Whether the options ask about new labels only."""
+    own_set: bool
 
 
 class Choice:
@@ -57,54 +58,64 @@ class Choice:
         self._numbered: _Numbered | None = None
 
     def decide(self, scores: Scores, is_dot: bool) -> Recognition:
-        (_, counts, examples), numbered = self._now()
+        examples, numbered = self._now()
         allowed = numbered.options.allowed
         if allowed is not None and not len(allowed):
             return Recognition([], sure=False)
-        if not counts:
+        if not numbered.counts:
             return decide(self._recogniser, scores, numbered.options, is_dot)
         traits, (total, doubt) = self._reader.of_scores(scores), log_total(scores.logits)
         odds, own_odds = _odds(examples, traits, doubt, numbered)
         logits = own = merge(scores.logits, odds, total)
         if allowed is not None:
-            ranked = scores.logits[allowed[: numbered.built_in]]
-            if len(ranked) > 1:
-                # Their own shortlist divides their chance anew, but leaves its sum as it was.
-                anew = among(self._recogniser, scores, allowed[: numbered.built_in])
-                ranked = anew + np.float32(log_total(ranked)[0] - log_total(anew)[0])
-            own = merge(ranked, own_odds[allowed], total)
+            own = own_odds[allowed]
+            if not numbered.own_set:
+                own = merge(self._built_in(scores, allowed), own, total)
         # A signature looks like a scribble to the model, and is none once it has been taught.
         doubtful = is_dot or (scores.verdict.scribble and odds.max() < 0)
-        return answer(numbered.vocabulary.labels, logits, own, numbered.options, doubtful, self._percentile)
+        return answer(numbered.labels, logits, own, numbered.options, doubtful, self._percentile)
 
     def shortcut(self) -> Callable[[Bytes, bool], Recognition] | None:
         """Where the model's own labels need no scores, what answers from the field, and `is_dot`, alone."""
-        knowledge, numbered = self._now()
-        return partial(self._decide_alone, knowledge.examples, numbered) if numbered.alone else None
+        examples, numbered = self._now()
+        is_enough = numbered.own_set and numbered.options.target is None
+        return partial(self._decide_alone, examples, numbered) if is_enough else None
 
     def _decide_alone(
         self, examples: Examples, numbered: _Numbered, field: Bytes, is_dot: bool
     ) -> Recognition:
         odds, own_odds = _odds(examples, self._reader.of_field(field), _USUAL_DOUBT, numbered)
-        logits = merge(_ANY_LABEL, odds, 0.0)
-        own = own_odds[numbered.options.allowed]
-        return answer(numbered.vocabulary.labels, logits, own, numbered.options, is_dot, self._percentile)
+        # One more logit, of 0, stands for all the model's own labels.
+        logits, own = np.concatenate((odds, _ZERO)), own_odds[numbered.options.allowed]
+        return answer(numbered.labels, logits, own, numbered.options, is_dot, self._percentile)
 
-    def _now(self) -> tuple[Knowledge, _Numbered]:
-        knowledge, numbered = self._knowledge(), self._numbered
-        if numbered is None or numbered.vocabulary is not knowledge.vocabulary:
-            numbered = self._numbered = self._number(knowledge.vocabulary)
-        return knowledge, numbered
+    def _built_in(self, scores: Scores, allowed: Indices) -> Floats:
+        """Logits for those of the allowed labels that are the model's own."""
+        built_in = allowed[: allowed.searchsorted(len(scores.logits))]
+        logits = scores.logits[built_in]
+        if len(logits) < 2:
+            return logits
+        # Their own shortlist divides their chance anew, but leaves its sum as it was.
+        anew = among(self._recogniser, scores, built_in)
+        return anew + np.float32(log_total(logits)[0] - log_total(anew)[0])
 
-    def _number(self, vocabulary: Vocabulary) -> _Numbered:
-        options, everything = vocabulary.number(self._named), np.ones(len(vocabulary.labels), np.bool_)
-        wanted = everything
+    def _now(self) -> tuple[Examples, _Numbered]:
+        (vocabulary, counts, examples), numbered = self._knowledge(), self._numbered
+        if numbered is None or numbered.counts is not counts:
+            numbered = self._numbered = self._number(vocabulary, counts)
+        return examples, numbered
+
+    def _number(self, vocabulary: Vocabulary, counts: Mapping[str, int]) -> _Numbered:
+        options, labels = vocabulary.number(self._named), vocabulary.labels
+        wanted = everything = np.ones(len(labels), np.bool_)
+        own_set = False
         if options.allowed is not None:
             wanted = ~everything
             wanted[options.allowed] = True
-        built_in = int(np.count_nonzero(wanted[: len(self._recogniser.labels)]))
-        alone = not built_in and bool(wanted.any()) and options.target is None
-        return _Numbered(vocabulary, options, everything, wanted, built_in, alone)
+            built_in = np.flatnonzero(wanted[: len(self._recogniser.labels)])
+            own_set = len(options.allowed) - len(built_in) > MOSTLY * len(options.allowed)
+            own_set = own_set and all(labels[number] in counts for number in built_in)
+        return _Numbered(counts, labels, options, everything, wanted, own_set)
 
     def _percentile(self, logits: Floats, label: int) -> float:
         built_in = len(self._recogniser.labels)

@@ -106,6 +106,15 @@ def test_teaching_a_built_in_label_adds_a_style_and_keeps_the_old(model):
     assert best(pupil, mine, labels=["sun", best(model, mine)]) == "sun"
 
 
+@pytest.mark.parametrize("target", [None, "sun"])
+def test_in_a_set_of_symbols_a_built_in_name_goes_by_its_examples(pupil, target):
+    pupil.teach("house", mirror_image(ARROW))
+    pupil.teach("hut", [[(0, 200), (0, 80), (100, 0), (200, 80), (200, 200)]])
+    assert best(pupil, HOUSE, labels=pupil.taught, target=target) == "hut"
+    assert best(pupil, HOUSE, labels=["house", "rune"], target=target) == "house"
+    assert best(pupil, HOUSE, labels=[*pupil.taught, "cat"], target=target) == "house"
+
+
 def test_options_follow_what_is_forgotten_and_taught_again(pupil):
     canvas = pupil.canvas()
     for stroke in RUNE:
