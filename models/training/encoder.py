@@ -1,7 +1,7 @@
 """Learning the encoder. With network.py, the only code that needs PyTorch."""
 
 import hashlib
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -24,7 +24,6 @@ BATCH = 512
 PARTS = 2
 """A batch goes through in parts, which fit the processor's cache better."""
 SCRIBBLES_PER_PART = 2
-UNFINISHED = 0.42
 POSITIVE_WEIGHT = 10.0
 CHECKPOINT_STEPS = 200
 
@@ -33,6 +32,13 @@ CHECKPOINT_STEPS = 200
 class Schedule:
     epochs: float = 60
     seed: int = 0
+    unfinished: float = 0.42
+    """The share of samples that are cut short."""
+    variation: Variation = Variation(warp=1.0, mirror=0.25, pen=0.4)  # noqa: RUF009 (a tuple)
+    weight_decay: float = 0.02
+    fading_extra: float = 0.0
+    """For extra drawings that outnumber the others: their share of the first batch, which then falls
+    to none. Epochs count the others alone. At 0, an extra drawing counts like any other."""
 
 
 def learn_encoder(
@@ -49,22 +55,22 @@ def learn_encoder(
     matrices = [layer.weight for layer in network.layers]
     others = [p for p in network.parameters() if all(p is not matrix for matrix in matrices)]
     optimisers: list[tuple[Any, float]] = [
-        (Muon(matrices, weight_decay=0.02), 0.025),
+        (Muon(matrices, schedule.weight_decay), 0.025),
         (torch.optim.AdamW(others, weight_decay=0.02, fused=True), 0.003),
     ]
     stateful = [network, *(optimiser for optimiser, _ in optimisers)]
     run = _fingerprint(corpus, schedule)
     first = _resume(checkpoint, run, stateful) if checkpoint.exists() else 0
 
-    batches = _Batches(corpus, labels, schedule.seed)
-    steps = max(1, round(schedule.epochs * len(corpus) / BATCH))
+    batches = _Batches(corpus, labels, schedule)
+    steps = max(1, round(schedule.epochs * len(batches.regular) / BATCH))
     for step in range(first, steps):
         left = 1 - step / steps
         # Each step is seeded by its number, so that a resumed run is the same run.
         rng = np.random.default_rng([schedule.seed, 1, step])
         torch.manual_seed(int(rng.integers(2**31)))
         for part in range(PARTS):
-            fields, truth = batches.part(step * PARTS + part, min(1.0, 0.5 + 4 * left), rng)
+            fields, truth = batches.part(step * PARTS + part, min(1.0, 0.5 + 4 * left), left, rng)
             torch.autograd.backward(_loss(network(fields), truth, labels))
         for optimiser, rate in optimisers:
             optimiser.param_groups[0]["lr"] = rate * min((step + 1) / 100, left)
@@ -76,7 +82,7 @@ def learn_encoder(
             partial.replace(checkpoint)
         progress("Learning the encoder", step + 1, steps)
     rng = np.random.default_rng([schedule.seed, 2])
-    onnx: bytes = export(network, names, (batches.part(i, 0.0, rng)[0] for i in range(16)))
+    onnx: bytes = export(network, names, (batches.part(i, 0.0, 0.0, rng)[0] for i in range(16)))
     return onnx
 
 
@@ -91,17 +97,24 @@ def _loss(scores: Tensor, truth: Tensor, labels: int) -> Tensor:
 
 
 class _Batches:
-    def __init__(self, corpus: Corpus, labels: int, seed: int) -> None:
-        self._corpus, self._labels, self._seed = corpus, labels, seed
-        self._scribbles = scribbles(4000, 2 * labels, np.random.default_rng([seed, 3]))
+    def __init__(self, corpus: Corpus, labels: int, schedule: Schedule) -> None:
+        self._corpus, self._labels, self._schedule = corpus, labels, schedule
+        fading = ~corpus.primary & (schedule.fading_extra > 0)
+        self.regular, self._fading = np.flatnonzero(~fading), np.flatnonzero(fading)
+        self._scribbles = scribbles(4000, 2 * labels, np.random.default_rng([schedule.seed, 3]))
         self._epoch, self._order = -1, np.empty(0, np.int64)
 
-    def part(self, number: int, warp: float, rng: np.random.Generator) -> tuple[Tensor, Tensor]:
-        size = BATCH // PARTS - SCRIBBLES_PER_PART
+    def part(self, number: int, warp: float, left: float, rng: np.random.Generator) -> tuple[Tensor, Tensor]:
+        """`warp` scales the schedule's; `left` is the share of the run that is still to come."""
+        schedule, size = self._schedule, BATCH // PARTS - SCRIBBLES_PER_PART
         chosen = self._drawings(number * size, size)
+        if len(self._fading):
+            count = round(size * schedule.fading_extra * left)
+            chosen = np.concatenate([rng.choice(self._fading, count), chosen[count:]])
         noise = rng.integers(len(self._scribbles), size=SCRIBBLES_PER_PART)
-        shares = random_shares(self._corpus, chosen, UNFINISHED, rng)
-        variation, seed = Variation(warp, mirror=0.25, pen=0.4), int(rng.integers(2**31))
+        shares = random_shares(self._corpus, chosen, schedule.unfinished, rng)
+        variation = schedule.variation._replace(warp=warp * schedule.variation.warp)
+        seed = int(rng.integers(2**31))
         fields = (
             self._corpus.fields(chosen, shares, variation, seed),
             self._scribbles.fields(noise, 1, variation, seed),
@@ -111,10 +124,10 @@ class _Batches:
 
     def _drawings(self, start: int, count: int) -> Indices:
         """A stretch of the endless order in which each epoch is a fresh shuffle."""
-        epoch, offset = divmod(start, len(self._corpus))
+        epoch, offset = divmod(start, len(self.regular))
         if epoch != self._epoch:
             self._epoch = epoch
-            self._order = np.random.default_rng([self._seed, 0, epoch]).permutation(len(self._corpus))
+            self._order = np.random.default_rng([self._schedule.seed, 0, epoch]).permutation(self.regular)
         head = self._order[offset : offset + count]
         if len(head) == count:
             return head
@@ -123,7 +136,7 @@ class _Batches:
 
 def _fingerprint(corpus: Corpus, schedule: Schedule) -> str:
     """What a checkpoint must share with the run that resumes it. The number of epochs may change."""
-    digest = hashlib.sha256(repr((LAYERS, schedule.seed)).encode())
+    digest = hashlib.sha256(repr((LAYERS, replace(schedule, epochs=0))).encode())
     for array in asdict(corpus).values():
         digest.update(array.tobytes())
     return digest.hexdigest()
