@@ -42,6 +42,10 @@ class Encoder:
             raise ValueError("not an inkbus encoder: its code is not a map of bytes")
         self.width: int = code.shape[-1]
 
+    def __reduce__(self) -> tuple[type["Encoder"], tuple[bytes]]:
+        """A session cannot be sent to a cluster's workers, so each makes its own."""
+        return Encoder, (self.onnx,)
+
     def __call__(self, field: Bytes, out: Bytes) -> None:
         """Write the field's code, `width` bytes, to `out`."""
         _mean(self._run(field), out)

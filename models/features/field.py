@@ -5,6 +5,7 @@ is therefore exact whatever the order or direction of strokes, and ink can be ta
 """
 
 import math
+from collections.abc import Sequence
 
 import numpy as np
 
@@ -36,7 +37,7 @@ def _snap(value: float) -> float:
 
 
 @kernel
-def _place(x: float, y: float, frame: Frame) -> tuple[float, float]:
+def place(x: float, y: float, frame: Frame) -> tuple[float, float]:
     middle = (SIZE - 1) / 2
     return _snap((x - frame[0]) * frame[2] + middle), _snap((y - frame[1]) * frame[3] + middle)
 
@@ -44,13 +45,13 @@ def _place(x: float, y: float, frame: Frame) -> tuple[float, float]:
 @kernel
 def _walk(points: Doubles, i: int, step: int, distance: float, frame: Frame) -> tuple[float, float, float]:
     """Go `distance` cells along a stroke from point `i`. Returns x, y and how far it got."""
-    x, y = _place(points[i, 0], points[i, 1], frame)
+    x, y = place(points[i, 0], points[i, 1], frame)
     gone = 0.0
     for _ in range(WINDOW_POINTS):
         i += step
         if i < 0 or i >= len(points):
             break
-        nx, ny = _place(points[i, 0], points[i, 1], frame)
+        nx, ny = place(points[i, 0], points[i, 1], frame)
         length = math.sqrt((nx - x) ** 2 + (ny - y) ** 2)
         if gone + length >= distance:
             share = (distance - gone) / length
@@ -60,7 +61,7 @@ def _walk(points: Doubles, i: int, step: int, distance: float, frame: Frame) -> 
 
 
 @kernel
-def _deposit(field: Sums, x: float, y: float, direction: float, amount: float) -> None:
+def deposit(field: Sums, x: float, y: float, direction: float, amount: float) -> None:
     """Share `amount` among the four nearest cells and two nearest bins, rounding toward zero."""
     if not (0.0 <= x < SIZE - 1 and 0.0 <= y < SIZE - 1):
         return
@@ -76,8 +77,8 @@ def _deposit(field: Sums, x: float, y: float, direction: float, amount: float) -
 
 @kernel
 def _segment(field: Sums, points: Doubles, i: int, frame: Frame, sign: int) -> None:
-    x0, y0 = _place(points[i, 0], points[i, 1], frame)
-    x1, y1 = _place(points[i + 1, 0], points[i + 1, 1], frame)
+    x0, y0 = place(points[i, 0], points[i, 1], frame)
+    x1, y1 = place(points[i + 1, 0], points[i + 1, 1], frame)
     dx, dy = x1 - x0, y1 - y0
     ink = length = math.sqrt(dx * dx + dy * dy)
     if length == 0.0:
@@ -95,7 +96,7 @@ def _segment(field: Sums, points: Doubles, i: int, frame: Frame, sign: int) -> N
     samples = math.ceil(length / STEP)
     step_x, step_y, amount = (x1 - x0) / samples, (y1 - y0) / samples, sign * UNIT * ink / samples
     for k in range(samples):
-        _deposit(field, x0 + step_x * (k + 0.5), y0 + step_y * (k + 0.5), direction, amount)
+        deposit(field, x0 + step_x * (k + 0.5), y0 + step_y * (k + 0.5), direction, amount)
 
 
 @kernel
@@ -103,12 +104,12 @@ def splat(field: Sums, points: Doubles, box: Doubles, first: int, frame: Frame, 
     """Add (`sign` 1) or remove (-1) a stroke's segments from the `first` on, and its dot if it is one."""
     for i in range(first, len(points) - 1):
         _segment(field, points, i, frame, sign)
-    left, top = _place(box[0], box[1], frame)
-    right, bottom = _place(box[2], box[3], frame)
+    left, top = place(box[0], box[1], frame)
+    right, bottom = place(box[2], box[3], frame)
     lacking = DOT - max(right - left, bottom - top)
     if lacking > 0.0:
         for direction in range(BINS):
-            _deposit(
+            deposit(
                 field, (left + right) / 2, (top + bottom) / 2, float(direction), sign * UNIT * lacking / 4
             )
 
@@ -128,6 +129,12 @@ def compress(field: Sums, out: Bytes) -> None:
     for i in range(len(sums)):
         level = np.sqrt(np.float32(sums[i])) * np.float32(128.0 / math.sqrt(UNIT))
         levels[i] = np.int32(min(level, np.float32(255.0)))
+
+
+def flattened(strokes: Sequence[Doubles]) -> tuple[Doubles, Indices]:
+    """All the strokes' x and y, and where each stroke starts, as the kernels take them."""
+    points = np.ascontiguousarray(np.concatenate([stroke[:, :2] for stroke in strokes]), np.float64)
+    return points, np.cumsum([0, *map(len, strokes)])
 
 
 @kernel

@@ -18,7 +18,7 @@ class StarGraph(NamedTuple):
 
 
 class Descriptor(Protocol):
-    """Turns an orientation field into a star graph."""
+    """Turns an orientation field, or the image that its recogniser draws, into a star graph."""
 
     @property
     def nodes(self) -> int:
@@ -27,7 +27,7 @@ class Descriptor(Protocol):
     @property
     def width(self) -> int: ...
 
-    def __call__(self, field: Bytes) -> StarGraph: ...
+    def __call__(self, view: Bytes, /) -> StarGraph: ...
 
 
 class Graphs(NamedTuple):

@@ -6,9 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from inkbus.models.arrays import Bytes, Doubles, Floats, Indices, Mask
-from inkbus.models.features.field import BINS, SHAPE, UNIT, compress, rebuild
-from inkbus.models.features.field import _deposit as deposit
-from inkbus.models.features.field import _place as place
+from inkbus.models.features.field import BINS, SHAPE, UNIT, compress, deposit, place, rebuild
 from inkbus.models.features.frame import frame_of, stroke_boxes
 from inkbus.models.jit import kernel
 from inkbus.models.photos.mosaic import Mosaic
