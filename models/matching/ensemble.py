@@ -9,6 +9,7 @@ from inkbus.models.arrays import Bytes, Floats, Indices
 from inkbus.models.features.graph import MASS, StarGraph
 from inkbus.models.jit import kernel
 from inkbus.models.matching.kernel import affinities
+from inkbus.models.matching.lanes import LANES
 
 FALLOFF = 100.0
 """The drop in affinity over which two nodes' similarity falls by a factor of e."""
@@ -66,6 +67,13 @@ def _match(
     chosen = prototypes_of(classes, per_class)
     forward, backward = affinities(descriptors, places, bank, chosen, None)
     return class_scores(graph_scores(forward, backward, chosen, weights, biases), per_class)
+
+
+def pair_table(graph: StarGraph, bank: Bytes) -> Bytes:
+    """(graphs of the bank, nodes of `graph`, lanes): the affinity of every pair of nodes."""
+    table = np.empty((*bank.shape[:2], len(graph.places), LANES), np.uint8)
+    affinities(*graph, bank, np.arange(len(bank)), table)
+    return table.swapaxes(1, 2).reshape(len(bank), len(graph.places), bank.shape[1] * LANES)
 
 
 @dataclass(frozen=True)

@@ -23,6 +23,37 @@ GROUP = 4
 
 
 @kernel
+def filled_bins(descriptors: Bytes) -> tuple[Any, Bytes, Any]:
+    """Most bins of a sketch's patch are empty, and an empty bin overlaps nothing.
+
+    Returns the other bins' offsets in a block, their levels, and where each node's bins end.
+    """
+    nodes, width = descriptors.shape
+    rows, levels = np.empty(nodes * width + 1, np.uint32), np.empty(nodes * width + 1, np.uint8)
+    ends = np.zeros(nodes + 1, np.uint64)
+    filled = np.uint64(0)
+    for i in range(nodes):
+        for d in range(width):
+            rows[filled], levels[filled] = d * LANES, descriptors[i, d]
+            filled += np.uint64(descriptors[i, d] > 0)
+        ends[i + 1] = filled
+    return rows, levels, ends
+
+
+@kernel
+def overlaps(rows: Any, levels: Bytes, start: int, stop: int, bank: Bytes, at: tuple[int, ...]) -> Any:
+    """Of one node, given by its filled bins, with the `GROUP` blocks of lanes at these offsets."""
+    sum0 = sum1 = sum2 = sum3 = lanes.repeat(0)
+    for k in range(start, stop):
+        row, level = rows[k], lanes.repeat(levels[k])
+        sum0 = lanes.add(sum0, lanes.minimum(level, lanes.load(bank, at[0] + row)))
+        sum1 = lanes.add(sum1, lanes.minimum(level, lanes.load(bank, at[1] + row)))
+        sum2 = lanes.add(sum2, lanes.minimum(level, lanes.load(bank, at[2] + row)))
+        sum3 = lanes.add(sum3, lanes.minimum(level, lanes.load(bank, at[3] + row)))
+    return sum0, sum1, sum2, sum3
+
+
+@kernel
 def _gap(bank: Bytes, at: int, own: Any) -> Any:
     theirs = lanes.load(bank, at)
     return lanes.maximum(lanes.reduce_by(theirs, own), lanes.reduce_by(own, theirs))
@@ -44,16 +75,7 @@ def affinities(
     """
     nodes, width = descriptors.shape
     blocks, size = bank.shape[1], bank.shape[2] * LANES
-    # Most bins of a sketch's patch are empty, and an empty bin overlaps nothing.
-    rows, levels = np.empty(nodes * width + 1, np.uint32), np.empty(nodes * width + 1, np.uint8)
-    ends = np.zeros(nodes + 1, np.uint64)
-    filled = np.uint64(0)
-    for i in range(nodes):
-        for d in range(width):
-            rows[filled], levels[filled] = d * LANES, descriptors[i, d]
-            filled += np.uint64(descriptors[i, d] > 0)
-        ends[i + 1] = filled
-
+    rows, levels, ends = filled_bins(descriptors)
     forward = np.zeros((len(chosen), nodes), np.uint8)
     backward = np.zeros((len(chosen), blocks * LANES), np.uint8)
     last = len(chosen) * blocks - 1
@@ -66,13 +88,7 @@ def affinities(
         at2 = (chosen[owners[2]] * blocks + group[2] % blocks) * size
         at3 = (chosen[owners[3]] * blocks + group[3] % blocks) * size
         for i in range(nodes):
-            sum0 = sum1 = sum2 = sum3 = lanes.repeat(0)
-            for k in range(ends[i], ends[i + 1]):
-                row, level = rows[k], lanes.repeat(levels[k])
-                sum0 = lanes.add(sum0, lanes.minimum(level, lanes.load(bank, at0 + row)))
-                sum1 = lanes.add(sum1, lanes.minimum(level, lanes.load(bank, at1 + row)))
-                sum2 = lanes.add(sum2, lanes.minimum(level, lanes.load(bank, at2 + row)))
-                sum3 = lanes.add(sum3, lanes.minimum(level, lanes.load(bank, at3 + row)))
+            sum0, sum1, sum2, sum3 = overlaps(rows, levels, ends[i], ends[i + 1], bank, (at0, at1, at2, at3))
             x, y, tail = lanes.repeat(places[i, 0]), lanes.repeat(places[i, 1]), width * LANES
             found = (
                 _affinity(sum0, bank, at0 + tail, x, y),

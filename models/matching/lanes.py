@@ -75,6 +75,17 @@ def _largest(_: Any, value: Any) -> Any:
     )
 
 
+def _above(_: Any, a: Any, b: Any) -> Any:
+    def build(_context: Any, builder: Any, _signature: Any, args: Any) -> Any:
+        return builder.bitcast(builder.icmp_unsigned(">", *args), ir.IntType(LANES))
+
+    return types.int64(a, b), build
+
+
+def _count(_: Any, bits: Any) -> Any:
+    return types.int64(bits), lambda _context, builder, _signature, args: builder.ctpop(*args)
+
+
 def _binary(build: Callable[[Any, Any, Any], Any]) -> Any:
     def typed(_: Any, a: Any, b: Any) -> Any:
         return _lanes(a, b), lambda _context, builder, _signature, args: build(builder, *args)
@@ -121,6 +132,14 @@ load: Any = intrinsic(_load)
 store: Any = intrinsic(_store)
 repeat: Any = intrinsic(_repeat)
 largest: Any = intrinsic(_largest)
+above: Any = intrinsic(_above)
+"""A bit for each lane, from the lowest: whether a > b."""
+count: Any = intrinsic(_count)
+"""How many of 64 bits are set."""
+unless = _binary(
+    lambda builder, a, b: builder.select(builder.icmp_unsigned("==", a, _BYTES(None)), b, _BYTES(None))
+)
+"""b where a is zero, and zero elsewhere"""
 add = _binary(lambda builder, a, b: builder.add(a, b))
 minimum = _binary(lambda builder, a, b: _call(builder, "umin", _BYTES, a, b))
 maximum = _binary(lambda builder, a, b: _call(builder, "umax", _BYTES, a, b))

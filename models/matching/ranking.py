@@ -69,6 +69,13 @@ class FusedRanking:
     gains: Gains
 
     def __call__(self, graph: StarGraph, verdict: Verdict) -> Floats:
+        return fuse(verdict.scores, *self._matches(graph, verdict), *self.gains)
+
+    def terms(self, graph: StarGraph, verdict: Verdict) -> Floats:
+        """(labels, gains): the logits are linear in the gains."""
+        matched = self._matches(graph, verdict)
+        return np.column_stack([fuse(verdict.scores, *matched, *unit) for unit in np.eye(len(self.gains))])
+
+    def _matches(self, graph: StarGraph, verdict: Verdict) -> tuple[Indices, Floats]:
         shortlist = highest(verdict.scores, self.shortlist)
-        matches = self.prototypes.match(graph, verdict.classes[shortlist])
-        return fuse(verdict.scores, shortlist, matches, *self.gains)
+        return shortlist, self.prototypes.match(graph, verdict.classes[shortlist])

@@ -88,3 +88,19 @@ def class_score(query, graphs, weights, biases):
         similarity = np.exp((affinities(query, graph) - MASS) / ensemble.FALLOFF)
         scores.append(similarity.max(1).mean() + similarity.max(0) @ node_weights[: len(graph.places)] + bias)
     return np.logaddexp.reduce(ensemble.SHARPNESS * np.array(scores)) / ensemble.SHARPNESS
+
+
+def two_step(query, target, within):
+    """(query's nodes, target's nodes): equation 2 times 3, for the D nearest that overlap at all."""
+    first, second = query.descriptors[:, None].astype(int), target.descriptors[None].astype(int)
+    distances = np.abs(first - second).sum(2)
+    last = np.sort(distances)[:, : within.nearest].max(1, keepdims=True)
+    apart = ((query.places[:, None].astype(int) - target.places[None]) ** 2).sum(2)
+    product = np.exp(-apart / within.spread**2) / (1 + np.exp(within.steepness * distances / MASS))
+    return np.where((distances <= last) & (distances < 2 * MASS), product, 0)
+
+
+def side(similarities):
+    """Equation 4, times the share of the target's nodes that are matched."""
+    matched = set(similarities.argmax(1)[similarities.any(1)])
+    return similarities.max(1).mean() * len(matched) / similarities.shape[1]

@@ -9,6 +9,7 @@ from inkbus.models.matching.ensemble import Prototypes
 from inkbus.models.matching.kernel import affinities
 from inkbus.models.matching.lanes import LANES
 from inkbus.models.matching.svm import SvmFilter, products
+from inkbus.models.matching.two_step import Exemplars, Tolerances
 from tests.support import oracles
 
 seeds = pytest.mark.parametrize("seed", range(4))
@@ -51,6 +52,21 @@ def test_class_scores_equal_the_oracle(seed, nodes, width):
     scores = Prototypes(pack(padded), weights, biases, 3).match(query, np.array([2, 0]))
     expected = [oracles.class_score(query, graphs[s], weights[s], biases[s]) for s in (slice(6, 9), slice(3))]
     np.testing.assert_allclose(scores, expected, atol=1e-5)
+
+
+@pytest.mark.parametrize("nearest", [1, 7, 255])
+@pytest.mark.parametrize(("nodes", "width"), [(3, 4), (400, 59)])
+def test_two_step_matching_equals_the_oracle(nearest, nodes, width):
+    rng, within = np.random.default_rng(nearest), Tolerances(nearest, spread=70.0, steepness=2.5)
+    query, *graphs = (random_graph(rng, nodes, width) for _ in range(21))
+    known, chosen = Exemplars.of(graphs), rng.permutation(20)[:18]
+    scores, partners, similarities = known.match(query, chosen, within)
+    for score, graph in zip(scores, (graphs[i] for i in chosen), strict=True):
+        forward, backward = oracles.two_step(query, graph, within), oracles.two_step(graph, query, within)
+        assert score == pytest.approx(oracles.side(forward) + oracles.side(backward), rel=1e-3)
+    np.testing.assert_array_equal(partners, np.where(forward.any(1), forward.argmax(1), -1))
+    np.testing.assert_allclose(similarities, forward.max(1), rtol=1e-3)
+    assert all(map(np.array_equal, known.graph(3), graphs[3]))
 
 
 @seeds
