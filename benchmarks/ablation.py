@@ -45,7 +45,7 @@ def main() -> None:
     data = split.read(*files)
     if not given.keep.exists():
         with progress() as shown:
-            pipeline.train(data, None, progress=shown).save(given.keep)
+            pipeline.train(data, None, progress=shown).model.save(given.keep)
     plain, full, svm_only = Model.load(given.keep), Model.load(), Gains(1.0, 1.0, 0.0)
     models = {
         "SVM on the star graph": with_gains(plain, svm_only),

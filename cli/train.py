@@ -1,12 +1,13 @@
 """`inkbus train` and `inkbus train-encoder`"""
 
+from enum import StrEnum
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Annotated
 
 from typer import Option
 
-from inkbus.cli.arguments import Files, Seed
+from inkbus.cli.arguments import Files, Scheduler, Seed
 from inkbus.cli.evaluate import show
 from inkbus.cli.output import progress, say
 
@@ -17,6 +18,17 @@ Extra = Annotated[
 ]
 
 
+class Method(StrEnum):
+    inkbus = "inkbus"
+    paper = "paper"
+
+
+class Descriptor(StrEnum):
+    hog = "hog"
+    ssim = "ssim"
+    lbp = "lbp"
+
+
 def train(
     paths: Files,
     output: Annotated[Path, Option(metavar="DIR", help="The model folder to write.")],
@@ -25,26 +37,40 @@ def train(
     ] = None,
     extra: Extra = None,
     per_label: PerLabel = 1000,
+    method: Annotated[
+        Method, Option(help="paper: Li, Song and Gong's of 2013, which is slower and less accurate.")
+    ] = Method.inkbus,
     encoder: Annotated[
         Path | None, Option(metavar="FILE", help="From train-encoder, in place of the default model's.")
     ] = None,
+    descriptor: Annotated[Descriptor | None, Option(help="For --method paper. By default, hog.")] = None,
+    scheduler: Scheduler = None,
     seed: Seed = 0,
 ) -> None:
-    """Train a model on labelled drawings. It needs no PyTorch."""
-    from inkbus.models import evaluation, storage
+    """Train a model on labelled drawings, or a folder a label. It needs no PyTorch."""
+    if encoder and method is Method.paper:
+        raise ValueError("--encoder: the paper's method has no encoder")
+    if descriptor and method is not Method.paper:
+        raise ValueError("--descriptor: it is for --method paper")
+    from inkbus.models import storage
     from inkbus.models.features.encoder import Encoder
     from inkbus.models.model import DEFAULT_FOLDER
+    from inkbus.models.paper import training as paper
     from inkbus.models.training import pipeline, split
+    from inkbus.models.workers import Workers
 
     storage.check_destination(output)
     output.parent.mkdir(parents=True, exist_ok=True)
     code = Encoder((encoder or DEFAULT_FOLDER / storage.ENCODER).read_bytes())
     with progress() as shown:
         data = split.read(paths, valid or (), extra or (), per_label, seed, shown)
-        model = pipeline.train(data, code, seed, shown)
+        if method is Method.paper:
+            model, report = paper.train(data, descriptor or Descriptor.hog, seed, shown, Workers(scheduler))
+        else:
+            model, report = pipeline.train(data, code, seed, shown, Workers(scheduler))
     model.save(output)
     say(f"Wrote {output}: {len(model.labels)} labels. On the held-out drawings, which also calibrated it:")
-    show(evaluation.evaluate(model, data.held_drawings()))
+    show(report)
 
 
 def train_encoder(

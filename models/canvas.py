@@ -62,12 +62,13 @@ class Canvas:
         start = perf_counter()
         rebuilt = self._field.stale
         field = self._field.read()
-        key = field.tobytes()
+        view = self._recogniser.view(field, self._field.strokes.values())
+        key = view.tobytes()
         seconds = {"field": perf_counter() - start}
         scores = self._recall(key)
         self.work = Work(rebuilt, scores is not None, seconds)
         if scores is None:
-            scores = self._recogniser.score(field, seconds)
+            scores = self._recogniser.score(field, seconds, view)
             if self._passing and self._known:
                 self._known.popleft()
             self._known.appendleft((key, scores))

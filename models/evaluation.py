@@ -3,11 +3,13 @@
 from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass
+from functools import cache
 
 import numpy as np
 
 from inkbus.models.arrays import Doubles, Mask
 from inkbus.models.errors import InkError
+from inkbus.models.features.field import flattened
 from inkbus.models.ink import Drawing
 from inkbus.models.model import Model
 from inkbus.models.progress import Progress, silent
@@ -42,8 +44,7 @@ def first_share(strokes: list[Doubles], share: float) -> list[Doubles]:
     """The first `share` of a drawing's ink, by length."""
     if share >= 1 or not strokes:
         return strokes
-    points = np.ascontiguousarray(np.concatenate([stroke[:, :2] for stroke in strokes]), np.float64)
-    points, starts = beginning(points, np.cumsum([0, *map(len, strokes)]), share)
+    points, starts = beginning(*flattened(strokes), share)
     return np.split(points, starts[1:-1])
 
 
@@ -56,13 +57,21 @@ def calibration_error(probabilities: Doubles, right: Mask) -> float:
 def evaluate(
     model: Model, drawings: Iterable[Drawing], share: float = 1.0, progress: Progress = silent
 ) -> Report:
-    options, known = model.options(top=max(TOP)), set(model.labels)
+    return evaluate_each(((model, drawing) for drawing in drawings), share, progress)
+
+
+def evaluate_each(
+    pairs: Iterable[tuple[Model, Drawing]], share: float = 1.0, progress: Progress = silent
+) -> Report:
+    """One report on drawings that each have their own model, as in cross-validation."""
+    setting = cache(lambda model: (model.options(top=max(TOP)), set(model.labels)))
     ranks, probabilities, sure = [], [], []
     seen: Counter[str] = Counter()
     hits: Counter[str] = Counter()
     confused: Counter[tuple[str, str]] = Counter()
     count = 0
-    for count, drawing in enumerate(drawings, 1):
+    for count, (model, drawing) in enumerate(pairs, 1):
+        options, known = setting(model)
         progress("Evaluating", count, None)
         if drawing.label is None or drawing.label not in known:
             continue
@@ -76,7 +85,9 @@ def evaluate(
         if ranks[-1] > 1 and guesses:
             confused[drawing.label, guesses[0]] += 1
     if not ranks:
-        raise InkError(f"none of the {count} drawings has a `word` that the model knows")
+        raise InkError(
+            f"none of the {count} drawings has a label (a `word`, or its folder's name) that the model knows"
+        )
     rank = np.array(ranks)
     worst = sorted((hits[label] / seen[label], label) for label in seen)[:LISTED]
     return Report(

@@ -1,10 +1,11 @@
 """One path from an orientation field to each label's score, for training, files and live ink alike."""
 
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from time import perf_counter
 from typing import NamedTuple
 
-from inkbus.models.arrays import Bytes, Floats
+from inkbus.models.arrays import Bytes, Doubles, Floats
 from inkbus.models.features.graph import StarGraph
 from inkbus.models.features.vector import Vectoriser
 from inkbus.models.matching.confidence import Percentiles
@@ -31,11 +32,17 @@ class Recogniser:
     filter: Filter
     ranking: Ranking
     percentiles: Percentiles
+    image_of: Callable[[list[Doubles]], Bytes] | None = None
+    """Draws the strokes, for a descriptor that reads an image in place of the field."""
 
-    def score(self, field: Bytes, seconds: dict[str, float]) -> Scores:
-        """Notes in `seconds` how long each stage took."""
+    def view(self, field: Bytes, strokes: Iterable[Doubles]) -> Bytes:
+        """What the descriptor reads of a drawing."""
+        return field if self.image_of is None else self.image_of(list(strokes))
+
+    def score(self, field: Bytes, seconds: dict[str, float], view: Bytes | None = None) -> Scores:
+        """Notes in `seconds` how long each stage took. Without a `view`, the descriptor reads the field."""
         start = perf_counter()
-        graph = self.vectoriser.descriptor(field)
+        graph = self.vectoriser.descriptor(field if view is None else view)
         described = perf_counter()
         vector = self.vectoriser(field, graph)
         encoded = perf_counter()

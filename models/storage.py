@@ -21,9 +21,10 @@ from inkbus.models.matching.ensemble import Prototypes
 from inkbus.models.matching.lanes import LANES
 from inkbus.models.matching.ranking import FusedRanking, Gains
 from inkbus.models.matching.svm import SvmFilter
+from inkbus.models.paper import stored
 from inkbus.models.recogniser import Recogniser
 
-FORMAT = 1
+OWN_FORMAT, PAPER_FORMAT = 1, 2
 MANIFEST, ARRAYS, ENCODER = "model.json", "arrays.npz", "encoder.onnx"
 
 
@@ -37,11 +38,21 @@ class _Fused(Struct, tag="fused"):
     gains: Gains
 
 
-class _Manifest(_Version):
+class _Manifest(_Version, kw_only=True):
+    sha256: dict[str, str] = {}
+    labels: Annotated[tuple[str, ...], Meta(min_length=2)]
+
+
+class _Own(_Manifest):
     descriptor: Hog
     ranking: _Fused
-    sha256: dict[str, str]
-    labels: Annotated[tuple[str, ...], Meta(min_length=2)]
+
+
+class _Paper(_Manifest):
+    paper: stored.Settings
+
+
+_MANIFESTS: dict[int, type[_Own | _Paper]] = {OWN_FORMAT: _Own, PAPER_FORMAT: _Paper}
 
 
 def load(folder: Path) -> Recogniser:
@@ -50,18 +61,18 @@ def load(folder: Path) -> Recogniser:
     try:
         text = (folder / MANIFEST).read_text(encoding="utf-8-sig")
         version = msgspec.json.decode(text, type=_Version).format
-        if version != FORMAT:
+        if version not in _MANIFESTS:
             raise ValueError(
-                f"it has format {version}, and this inkbus reads format {FORMAT}; upgrade inkbus"
+                f"it has format {version}, and this inkbus reads up to {PAPER_FORMAT}; upgrade inkbus"
             )
-        return _assemble(folder, msgspec.json.decode(text, type=_Manifest))
+        return _assemble(folder, msgspec.json.decode(text, type=_MANIFESTS[version]))
     except (msgspec.DecodeError, UnicodeDecodeError) as error:
         raise ModelError(f"{folder / MANIFEST}: {error}") from None
     except (OSError, ValueError, KeyError, zipfile.BadZipFile) as error:
         raise ModelError(f"{folder}: the model cannot be loaded: {error}") from None
 
 
-def _assemble(folder: Path, manifest: _Manifest) -> Recogniser:
+def _assemble(folder: Path, manifest: _Own | _Paper) -> Recogniser:
     def read(name: str) -> bytes:
         content = (folder / name).read_bytes()
         if hashlib.sha256(content).hexdigest() != manifest.sha256.get(name):
@@ -81,9 +92,15 @@ def _assemble(folder: Path, manifest: _Manifest) -> Recogniser:
             raise ValueError(f"`{name}` in {ARRAYS} does not fit {MANIFEST}")
         return np.ascontiguousarray(found)
 
-    descriptor, fused, labels = manifest.descriptor, manifest.ranking, len(manifest.labels)
+    def percentiles() -> Percentiles:
+        return Percentiles(array("quantiles", np.float32, labels, QUANTILES))
+
+    labels = len(manifest.labels)
     if len(set(manifest.labels)) != labels:
         raise ValueError(f"a label stands twice in {MANIFEST}")
+    if isinstance(manifest, _Paper):
+        return stored.assemble(manifest.labels, manifest.paper, array, percentiles())
+    descriptor, fused = manifest.descriptor, manifest.ranking
     vectoriser = Vectoriser(descriptor, Encoder(read(ENCODER)) if ENCODER in manifest.sha256 else None)
     rows, graphs = 2 * labels + 1, 2 * labels * fused.prototypes_per_class
     svm = SvmFilter(
@@ -100,8 +117,7 @@ def _assemble(folder: Path, manifest: _Manifest) -> Recogniser:
         fused.prototypes_per_class,
     )
     ranking = FusedRanking(prototypes, fused.shortlist, fused.gains)
-    percentiles = Percentiles(array("quantiles", np.float32, labels, QUANTILES))
-    return Recogniser(manifest.labels, vectoriser, svm, ranking, percentiles)
+    return Recogniser(manifest.labels, vectoriser, svm, ranking, percentiles())
 
 
 def check_destination(folder: Path) -> None:
@@ -114,27 +130,30 @@ def check_destination(folder: Path) -> None:
         raise ModelError(f"{folder}: its {MANIFEST} is not inkbus's; name a new or empty folder")
 
 
-def save(recogniser: Recogniser, folder: Path) -> None:
-    descriptor, encoder = recogniser.vectoriser.descriptor, recogniser.vectoriser.encoder
-    svm, ranking = recogniser.filter, recogniser.ranking
+def _take_apart(recogniser: Recogniser) -> tuple[_Manifest, dict[str, Any]]:
+    if paper := stored.take_apart(recogniser):
+        return _Paper(PAPER_FORMAT, paper[0], labels=recogniser.labels), paper[1]
+    descriptor, svm, ranking = recogniser.vectoriser.descriptor, recogniser.filter, recogniser.ranking
     if not (isinstance(descriptor, Hog) and isinstance(svm, SvmFilter) and isinstance(ranking, FusedRanking)):
-        raise ModelError(f"format {FORMAT} holds only inkbus's own descriptor, filter and ranking")
-    check_destination(folder)
-    arrays = io.BytesIO()
-    np.savez_compressed(
-        arrays,
-        svm_weights=svm.weights,
-        svm_steps=svm.steps,
-        svm_biases=svm.biases,
-        prototypes=ranking.prototypes.bank,
-        node_weights=ranking.prototypes.weights,
-        prototype_biases=ranking.prototypes.biases,
-        quantiles=recogniser.percentiles.quantiles,
-    )
-    files = {ARRAYS: arrays.getvalue()} | ({} if encoder is None else {ENCODER: encoder.onnx})
+        raise ModelError("a model folder holds only inkbus's own descriptors, filters and rankings")
     fused = _Fused(ranking.shortlist, ranking.prototypes.per_class, ranking.gains)
-    sums = {name: hashlib.sha256(content).hexdigest() for name, content in files.items()}
-    manifest = _Manifest(FORMAT, descriptor, fused, sums, recogniser.labels)
+    return _Own(OWN_FORMAT, descriptor, fused, labels=recogniser.labels), {
+        "svm_weights": svm.weights,
+        "svm_steps": svm.steps,
+        "svm_biases": svm.biases,
+        "prototypes": ranking.prototypes.bank,
+        "node_weights": ranking.prototypes.weights,
+        "prototype_biases": ranking.prototypes.biases,
+    }
+
+
+def save(recogniser: Recogniser, folder: Path) -> None:
+    manifest, arrays = _take_apart(recogniser)
+    check_destination(folder)
+    zipped, encoder = io.BytesIO(), recogniser.vectoriser.encoder
+    np.savez_compressed(zipped, **arrays, quantiles=recogniser.percentiles.quantiles)
+    files = {ARRAYS: zipped.getvalue()} | ({} if encoder is None else {ENCODER: encoder.onnx})
+    manifest.sha256 = {name: hashlib.sha256(content).hexdigest() for name, content in files.items()}
     files[MANIFEST] = msgspec.json.format(msgspec.json.encode(manifest)) + b"\n"
     # All is written before anything is replaced, so a full disk leaves an earlier model whole.
     folder.mkdir(parents=True, exist_ok=True)

@@ -5,7 +5,7 @@ is left as it is: half of it is zeros, which liblinear skips, and whitening it l
 """
 
 from dataclasses import dataclass
-from itertools import accumulate, islice
+from itertools import islice
 
 import numpy as np
 from scipy.linalg import block_diag
@@ -15,7 +15,7 @@ from inkbus.models.arrays import Bytes, Floats, SignedBytes
 from inkbus.models.features.vector import Vectoriser
 from inkbus.models.progress import Progress
 from inkbus.models.training.samples import Samples
-from inkbus.models.training.workers import in_parallel
+from inkbus.models.workers import Workers
 
 COMPONENTS, COMPONENTS_ALONE = 24, 160
 """Of the pooled star graph, beside a code and without one."""
@@ -42,20 +42,23 @@ class Basis:
         centre, matrix = np.pad(pca.mean_, (0, code)), block_diag(whitening, np.eye(code))
         return cls(centre.astype(np.float32), matrix.astype(np.float32))
 
-    def of(self, sets: list[Samples], vectoriser: Vectoriser, progress: Progress) -> SignedBytes:
+    def of(
+        self, sets: list[Samples], vectoriser: Vectoriser, workers: Workers, progress: Progress
+    ) -> SignedBytes:
         """The vectors of some sets of samples, one set after another."""
         chunks = [chunk for samples in sets for chunk in samples.chunks()]
-        edges = [0, *accumulate(len(chunk.chosen) for chunk in chunks)]
-        out = np.empty((edges[-1], self.matrix.shape[1]), np.int8)
-
-        def fill(i: int) -> int:
-            values = (_vectors(chunks[i], vectoriser) - self.centre) @ self.matrix
-            out[edges[i] : edges[i + 1]] = np.rint(values).clip(-127, 127)
-            return edges[i + 1]
-
-        for done in in_parallel(fill, len(chunks)):
+        out, done = np.empty((sum(len(each.chosen) for each in sets), self.matrix.shape[1]), np.int8), 0
+        for vectors in workers.map(_project, (self, vectoriser, chunks), range(len(chunks))):
+            out[done : done + len(vectors)] = vectors
+            done += len(vectors)
             progress("Encoding the samples", done, len(out))
         return out
+
+
+def _project(shared: tuple[Basis, Vectoriser, list[Samples]], chunk: int) -> SignedBytes:
+    basis, vectoriser, chunks = shared
+    values = (_vectors(chunks[chunk], vectoriser) - basis.centre) @ basis.matrix
+    return np.asarray(np.rint(values).clip(-127, 127), np.int8)
 
 
 def _vectors(samples: Samples, vectoriser: Vectoriser) -> Bytes:

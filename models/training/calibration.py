@@ -1,6 +1,7 @@
 """Fitting on held-out drawings what turns scores into probabilities and percentiles."""
 
 from dataclasses import replace
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy.optimize import minimize
@@ -8,7 +9,6 @@ from scipy.special import log_softmax
 
 from inkbus.models.arrays import Doubles, Floats, Indices
 from inkbus.models.matching.confidence import QUANTILES, Percentiles, log_odds
-from inkbus.models.matching.ranking import FusedRanking, Gains
 from inkbus.models.recogniser import Recogniser
 from inkbus.models.training.augment import Variation
 from inkbus.models.training.samples import Samples, draw
@@ -18,40 +18,63 @@ ROUGH = Variation(warp=1.0, pen=0.4)
 ROUGH_UNFINISHED = 0.3
 """Live ink is often unfinished or a failed try, so held-out drawings count twice: as they are, and so."""
 _MIN_ROUGH = 1000
-FIRST_GAINS = Gains(3.0, 6.0, 15.0)
 _SMOOTHING = 2.0
 """As if this many drawings had been wrong, so that a few easy ones do not promise certainty."""
 
+Trial = tuple[Recogniser, Split]
+"""A recogniser, and the split that it was fitted on. Its ranking has `gains`, and `terms` that they weigh."""
 
-def calibrate(
-    recogniser: Recogniser, ranking: FusedRanking, data: Split, rng: np.random.Generator
-) -> Recogniser:
-    corpus, held = data.held_corpus, data.held
-    clean = draw(corpus, held, 0.0, Variation(), rng)
-    rough = draw(corpus, np.resize(held, max(len(held), _MIN_ROUGH)), ROUGH_UNFINISHED, ROUGH, rng)
-    sets = [(_terms(recogniser, ranking, each), corpus.targets[each.chosen]) for each in (clean, rough)]
+
+class Calibration(NamedTuple):
+    gains: list[float]
+    percentiles: Percentiles
+
+    def applied(self, recogniser: Recogniser) -> Recogniser:
+        ranking: Any = recogniser.ranking
+        gained = replace(ranking, gains=ranking.gains._make(self.gains))
+        return replace(recogniser, ranking=gained, percentiles=self.percentiles)
+
+
+def uncalibrated(labels: int) -> Percentiles:
+    return Percentiles(np.zeros((labels, QUANTILES), np.float32))
+
+
+def calibrate(trials: list[Trial], rng: np.random.Generator) -> Calibration:
+    ranking: Any = trials[0][0].ranking
+    first = np.array(ranking.gains)
+    sets = [_terms([(own, draw(data.held_corpus, data.held, 0.0, Variation(), rng)) for own, data in trials])]
+    if trials[0][0].image_of is None:  # Variations are made as fields, and cannot be drawn as images.
+        sets.append(_terms([(own, _rough(data, _MIN_ROUGH // len(trials), rng)) for own, data in trials]))
+    held = len(sets[0][1])
 
     def loss(log_ratios: Doubles) -> float:
-        total = (log_ratios**2).sum() / len(held)
+        total = (log_ratios**2).sum() / held
         for terms, truth in sets:
-            logs = log_softmax(terms @ (np.exp(log_ratios) * FIRST_GAINS), axis=1)
-            total -= logs[np.arange(len(logs)), truth].mean() + _SMOOTHING / len(held) * logs.mean() / 2
+            logs = log_softmax(terms @ (np.exp(log_ratios) * first), axis=1)
+            total -= logs[np.arange(len(logs)), truth].mean() + _SMOOTHING / held * logs.mean() / 2
         return float(total)
 
-    best = minimize(loss, np.zeros(len(FIRST_GAINS)), method="L-BFGS-B", options={"ftol": 1e-6})
-    gains = np.exp(best.x) * FIRST_GAINS
+    gains = np.exp(minimize(loss, np.zeros(len(first)), method="L-BFGS-B", options={"ftol": 1e-6}).x) * first
     terms, truth = sets[0]
-    percentiles = _percentiles((terms @ gains).astype(np.float32), truth)
-    return replace(
-        recogniser, ranking=replace(ranking, gains=Gains(*gains.tolist())), percentiles=percentiles
+    return Calibration(gains.tolist(), _percentiles((terms @ gains).astype(np.float32), truth))
+
+
+def _rough(data: Split, least: int, rng: np.random.Generator) -> Samples:
+    return draw(
+        data.held_corpus, np.resize(data.held, max(len(data.held), least)), ROUGH_UNFINISHED, ROUGH, rng
     )
 
 
-def _terms(recogniser: Recogniser, ranking: FusedRanking, samples: Samples) -> Floats:
-    """(samples, labels, gains): the logits for each gain alone. Logits are linear in the gains."""
-    probes = [replace(ranking, gains=Gains(*unit)) for unit in np.eye(len(FIRST_GAINS)).tolist()]
-    scored = (recogniser.score(field, {}) for chunk in samples.chunks() for field in chunk.fields())
-    return np.stack([np.column_stack([probe(s.graph, s.verdict) for probe in probes]) for s in scored])
+def _terms(sets: list[tuple[Recogniser, Samples]]) -> tuple[Floats, Indices]:
+    """(samples, labels, gains): the logits for each gain alone; and each sample's label."""
+    found = []
+    for recogniser, samples in sets:
+        ranking: Any = recogniser.ranking
+        probe = replace(recogniser, ranking=ranking.terms)
+        for chunk in samples.chunks():
+            for drawing, field in zip(chunk.chosen, chunk.fields(), strict=True):
+                found.append(probe.score(field, {}, probe.view(field, chunk.corpus.strokes(drawing))).logits)
+    return np.stack(found), np.concatenate([samples.corpus.targets[samples.chosen] for _, samples in sets])
 
 
 def _percentiles(logits: Floats, truth: Indices) -> Percentiles:

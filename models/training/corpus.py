@@ -120,7 +120,10 @@ def _first_of_each(
 
     for drawing in read_drawings(paths, wanted):
         if not drawing.label:
-            raise InkError(f"{drawing.path}:{drawing.line}: the drawing has no `word` to learn it under")
+            raise InkError(
+                f"{drawing.path}:{drawing.line}: the drawing has no `word` to learn it under; "
+                "give it one, or put it in a folder named after its label"
+            )
         if drawing.strokes:
             taken[drawing.label] += 1
             yield drawing, drawing.label

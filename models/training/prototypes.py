@@ -14,9 +14,8 @@ from sklearn.exceptions import ConvergenceWarning
 from inkbus.models.arrays import Floats, Indices, SignedBytes
 from inkbus.models.features.graph import Descriptor, Graphs
 from inkbus.models.matching.bank import pack
-from inkbus.models.matching.ensemble import Prototypes
+from inkbus.models.matching.ensemble import Prototypes, pair_table
 from inkbus.models.matching.kernel import affinities
-from inkbus.models.matching.lanes import LANES
 from inkbus.models.progress import Progress
 from inkbus.models.training.augment import Variation
 from inkbus.models.training.refine import Refiner
@@ -125,9 +124,6 @@ def average(graphs: Graphs) -> Floats:
         typical.append(
             forward.sum() / max(1, graphs.counts[i]) + (backward.sum(1) / graphs.counts.clip(1)).sum()
         )
-    centre = graphs.graph(int(np.argmax(typical)))
-    table = np.empty((*bank.shape[:2], len(centre.places), LANES), np.uint8)
-    affinities(*centre, bank, everyone, table)
-    partners = table.swapaxes(1, 2).reshape(len(bank), len(centre.places), bank.shape[1] * LANES).argmax(2)
+    partners = pair_table(graphs.graph(int(np.argmax(typical))), bank).argmax(2)
     nodes = np.concatenate([graphs.descriptors, graphs.places], axis=2)
     return np.asarray(nodes[everyone[:, None], partners].mean(0), np.float32)

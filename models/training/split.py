@@ -1,7 +1,7 @@
 """Which drawings a model learns from, and which are held out to calibrate it."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -14,6 +14,8 @@ from inkbus.models.training.corpus import Corpus, Paths, read_corpus
 HELD_OUT_SHARE = 0.15
 MAX_HELD_OUT = 50
 """Drawings of a label."""
+ENOUGH_HELD_OUT, MAX_ROTATIONS = 100, 5
+"""With fewer held out in all, other drawings take turns at it."""
 
 
 @dataclass(frozen=True)
@@ -23,10 +25,28 @@ class Split:
     learned: Indices
     held_corpus: Corpus
     held: Indices
+    turns: Indices | None = None
+    """For each drawing of `corpus`, the rotation that holds it out. None with a separate `held_corpus`."""
+
+    def rotations(self) -> list["Split"]:
+        """This split, and as many others as a fair report needs. No drawing is held out twice."""
+        if self.turns is None:
+            return [self]
+        count = min(MAX_ROTATIONS, -(-ENOUGH_HELD_OUT // len(self.held)), self.turns.max() + 1)
+        sides = (self.turns == turn for turn in range(count))
+        return [replace(self, learned=np.flatnonzero(~held), held=np.flatnonzero(held)) for held in sides]
 
     def held_drawings(self) -> Iterator[Drawing]:
         for i in self.held:
             yield Drawing(self.held_corpus.strokes(i), self.labels[self.held_corpus.targets[i]], None, "", 0)
+
+
+def ranks(targets: Indices) -> Indices:
+    """For each drawing, how many of its label come before it."""
+    order = np.argsort(targets, kind="stable")
+    return np.asarray(
+        (np.arange(len(order)) - np.searchsorted(targets[order], targets[order]))[np.argsort(order)]
+    )
 
 
 def read(
@@ -44,13 +64,12 @@ def read(
     if valid:
         held_corpus, _ = read_corpus(valid, MAX_HELD_OUT, labels=labels, progress=progress)
         return Split(labels, corpus, everything, held_corpus, np.arange(len(held_corpus)))
-    rng, picks = np.random.default_rng(seed), []
+    rng, turns = np.random.default_rng(seed), np.full(len(corpus), -1)
     for number, label in enumerate(labels):
         own = np.flatnonzero((corpus.targets == number) & corpus.primary)
         if len(own) < 2:
             raise TrainingError(
                 f"{label!r} has one drawing; a label needs one to learn from and one to hold out"
             )
-        picks.append(rng.choice(own, int(np.clip(HELD_OUT_SHARE * len(own), 1, MAX_HELD_OUT)), replace=False))
-    held = np.sort(np.concatenate(picks))
-    return Split(labels, corpus, np.setdiff1d(everything, held), corpus, held)
+        turns[own] = rng.permutation(len(own)) // int(np.clip(HELD_OUT_SHARE * len(own), 1, MAX_HELD_OUT))
+    return Split(labels, corpus, np.flatnonzero(turns != 0), corpus, np.flatnonzero(turns == 0), turns)

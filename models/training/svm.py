@@ -14,7 +14,7 @@ from inkbus.models.arrays import Floats, Indices, SignedBytes
 from inkbus.models.matching.svm import SvmFilter, products
 from inkbus.models.progress import Progress
 from inkbus.models.training.basis import Basis
-from inkbus.models.training.workers import in_parallel
+from inkbus.models.workers import Workers
 
 POSITIVE_WEIGHT = 6.0
 """Against each negative. It keeps the scores of unlikely labels apart."""
@@ -39,36 +39,40 @@ class Svms:
         return SvmFilter.quantised(self.weights @ basis.matrix.T, self.biases, basis.centre)
 
 
-def fit_svms(vectors: SignedBytes, classes: Indices, labels: int, cost: float, progress: Progress) -> Svms:
+def fit_svms(
+    vectors: SignedBytes, classes: Indices, labels: int, cost: float, workers: Workers, progress: Progress
+) -> Svms:
     """One SVM for each class, against all but the other class of its own label.
 
     `cost` is C for a class of one sample and vectors of unit variance, so it holds for any amount of data.
     """
     count = 2 * labels + 1
-    label_of = np.where(classes == 2 * labels, labels, classes % labels)
-    some = vectors[:: max(1, len(vectors) // _ROWS)].astype(np.float32)
-    variance = float(some.var(0).sum()) + 1
-    problem = _Problem(vectors, some.mean(0), variance**0.5, cost * count / (len(classes) * variance))
-
-    def fit(c: int) -> tuple[Floats, float]:
-        positives = np.flatnonzero(classes == c)
-        return problem.fit(positives, np.flatnonzero(label_of != label_of[positives[0]]))
-
     svms = Svms(np.empty((count, vectors.shape[1]), np.float32), np.empty(count, np.float32))
-    for c, fitted in enumerate(in_parallel(fit, count)):
+    for c, fitted in enumerate(
+        workers.map(_Problem.fit, _Problem(vectors, classes, labels, cost), range(count))
+    ):
         svms.weights[c], svms.biases[c] = fitted
         progress("Fitting the SVMs", c + 1, count)
     return svms
 
 
 class _Problem:
-    def __init__(self, vectors: SignedBytes, mean: Floats, spread: float, c: float) -> None:
-        self._vectors, self._mean = vectors, mean
+    def __init__(self, vectors: SignedBytes, classes: Indices, labels: int, cost: float) -> None:
+        some = vectors[:: max(1, len(vectors) // _ROWS)].astype(np.float32)
+        variance = float(some.var(0).sum()) + 1
+        self._vectors, self._classes, self._mean = vectors, classes, some.mean(0)
+        self._labels = np.where(classes == 2 * labels, labels, classes % labels)
         self._sums = products(vectors, np.ones(vectors.shape[1], np.uint8))
-        # liblinear penalises the bias like any weight, unless its constant input is large.
-        self._settings = {"C": c, "intercept_scaling": spread, "class_weight": {1: POSITIVE_WEIGHT}}
+        self._settings = {
+            "C": cost * (2 * labels + 1) / (len(classes) * variance),
+            # liblinear penalises the bias like any weight, unless its constant input is large.
+            "intercept_scaling": variance**0.5,
+            "class_weight": {1: POSITIVE_WEIGHT},
+        }
 
-    def fit(self, positives: Indices, others: Indices) -> tuple[Floats, float]:
+    def fit(self, c: int) -> tuple[Floats, float]:
+        positives = np.flatnonzero(self._classes == c)
+        others = np.flatnonzero(self._labels != self._labels[positives[0]])
         size = min(len(others), max(2000, NEGATIVES_PER_POSITIVE * len(positives)))
         # The first working set: samples near the class's mean, and an even sprinkling of the rest.
         near = self._responses(self._vectors[positives].mean(0) - self._mean, 0.0)[others]

@@ -1,4 +1,3 @@
-import hashlib
 import json
 import shutil
 
@@ -8,6 +7,7 @@ import pytest
 from inkbus.models import Model, ModelError
 from inkbus.models.model import DEFAULT_FOLDER
 from tests.support.drawings import HOUSE
+from tests.support.folders import edit, reseal
 
 
 @pytest.fixture
@@ -15,15 +15,13 @@ def folder(tmp_path):
     return shutil.copytree(DEFAULT_FOLDER, tmp_path / "model")
 
 
-def edit(folder, change):
-    manifest = json.loads((folder / "model.json").read_text())
-    change(manifest)
-    (folder / "model.json").write_text(json.dumps(manifest))
-
-
-def reseal(folder, name):
-    digest = hashlib.sha256((folder / name).read_bytes()).hexdigest()
-    edit(folder, lambda manifest: manifest["sha256"].update({name: digest}))
+def test_a_folder_as_first_released_opens_and_is_still_written(model, tmp_path):
+    released = json.loads((DEFAULT_FOLDER / "model.json").read_text())
+    model.save(tmp_path)
+    written = json.loads((tmp_path / "model.json").read_text())
+    assert released["format"] == 1
+    assert written | {"sha256": None} == released | {"sha256": None}
+    assert np.load(tmp_path / "arrays.npz").files == np.load(DEFAULT_FOLDER / "arrays.npz").files
 
 
 def test_a_saved_model_gives_the_same_results(model, tmp_path):

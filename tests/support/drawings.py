@@ -16,6 +16,8 @@ DATA = ROOT.parent / "shared" / "data"
 needs_data = pytest.mark.skipif(not DATA.is_dir(), reason="the public drawings are not in ../shared/data")
 
 HOUSE, SUN, SMILEY = SAMPLES["house"], SAMPLES["sun"], SAMPLES["smiley face"]
+_ARROW = [[(0, 50), (200, 50)], [(150, 0), (200, 50), (150, 100)]]
+MIRRORED = {"right": _ARROW, "left": [[(-x, y) for x, y in stroke] for stroke in _ARROW]}
 
 
 @cache

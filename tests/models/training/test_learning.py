@@ -3,17 +3,19 @@ import pytest
 from sklearn.svm import LinearSVC
 
 from inkbus.models import Model
+from inkbus.models.evaluation import evaluate
 from inkbus.models.features.graph import Graphs
 from inkbus.models.features.hog import Hog
+from inkbus.models.ink import read_drawings
 from inkbus.models.training import pipeline, priors, split, svm
 from inkbus.models.training.augment import Variation
 from inkbus.models.training.corpus import read_corpus
 from inkbus.models.training.prototypes import average
 from inkbus.models.training.refine import Refiner
-from tests.support.drawings import HOUSE, SUN, shaky, write_set
+from inkbus.models.workers import Workers
+from tests.support.drawings import HOUSE, MIRRORED, SUN, line, random_drawing, shaky, write_set
 
-RIGHT = [[(0, 50), (200, 50)], [(150, 0), (200, 50), (150, 100)]]
-SHAPES = {"right": RIGHT, "left": [[(-x, y) for x, y in s] for s in RIGHT], "=家": HOUSE, "sun": SUN}
+SHAPES = MIRRORED | {"=家": HOUSE, "sun": SUN}
 
 
 @pytest.fixture(scope="module")
@@ -23,7 +25,7 @@ def data(tmp_path_factory):
 
 @pytest.mark.parametrize("with_encoder", [True, False])
 def test_a_few_drawings_teach_new_labels_and_mirror_images_stay_apart(model, data, tmp_path, with_encoder):
-    pipeline.train(data, model.recogniser.vectoriser.encoder if with_encoder else None).save(tmp_path)
+    pipeline.train(data, model.recogniser.vectoriser.encoder if with_encoder else None).model.save(tmp_path)
     learned, rng = Model.load(tmp_path), np.random.default_rng(5)
     for label, strokes in [*SHAPES.items()] * 5:
         best = learned.recognize(shaky(strokes, rng)).labels[0]
@@ -31,8 +33,28 @@ def test_a_few_drawings_teach_new_labels_and_mirror_images_stay_apart(model, dat
         assert 0.5 < best.probability < 1
 
 
+def test_few_drawings_take_turns_to_be_held_out(data):
+    turns = data.rotations()
+    assert [sorted(data.corpus.targets[turn.held]) for turn in turns] == [[0, 1, 2, 3]] * 5
+    assert len({int(drawing) for turn in turns for drawing in turn.held}) == 20
+    assert all(sorted([*turn.held, *turn.learned]) == list(range(24)) for turn in turns)
+
+
+def test_the_report_is_on_unseen_drawings_and_the_model_then_learns_all(model, tmp_path):
+    rng = np.random.default_rng(0)
+    (tmp_path / "a.ndjson").write_text("".join(line(label, random_drawing(rng)) for label in "abcd" * 5))
+    trained = pipeline.train(split.read([tmp_path]), model.recogniser.vectoriser.encoder)
+    assert trained.report.drawings == 20
+    assert trained.report.top[1] < 0.6
+    assert evaluate(trained.model, read_drawings([tmp_path])).top[1] == 1
+    assert trained.report.sure < 0.2
+
+
 def test_the_same_seed_gives_the_same_model(data):
-    first, same, other = (pipeline.train(data, None, seed).recognize(HOUSE[:2]) for seed in (1, 1, 2))
+    first, same, other = (
+        Model(pipeline.fit(data.labels, data.corpus, data.learned, None, seed)).recognize(HOUSE[:2])
+        for seed in (1, 1, 2)
+    )
     assert first == same != other
 
 
@@ -40,7 +62,7 @@ def test_a_working_set_gives_the_svm_of_all_samples():
     rng, count = np.random.default_rng(0), 41
     classes = rng.integers(count, size=8000)
     vectors = (rng.normal(0, 20, (count, 24))[classes] + rng.normal(0, 12, (8000, 24))).astype(np.int8)
-    fitted = svm.fit_svms(vectors, classes, 20, 12.0, lambda *_: None)
+    fitted = svm.fit_svms(vectors, classes, 20, 12.0, Workers(), lambda *_: None)
     variance, kept = vectors.var(0).sum(), classes != 23
     whole = LinearSVC(
         C=12 * count / (8000 * variance),
