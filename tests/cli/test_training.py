@@ -1,0 +1,64 @@
+"""`inkbus train` beyond its plainest use, and `inkbus explain`."""
+
+import numpy as np
+import pytest
+from PIL import Image
+from typer.testing import CliRunner
+
+from inkbus.cli.main import app
+from inkbus.models import Model
+from tests.support.drawings import HOUSE, MIRRORED, SUN, line, shaky, write_set
+
+
+def run(*arguments):
+    return CliRunner().invoke(app, list(map(str, arguments)), catch_exceptions=False).stdout
+
+
+def test_a_folder_a_label_of_five_files_is_enough(tmp_path):
+    rng = np.random.default_rng(0)
+    for label, strokes in MIRRORED.items():
+        (tmp_path / "in" / label).mkdir(parents=True)
+        for i in range(5):
+            lines = "".join(
+                f'<polyline fill="none" stroke="black" points="{" ".join(map(str, stroke.ravel()))}"/>'
+                for stroke in shaky(strokes, rng)
+            )
+            (tmp_path / "in" / label / f"{i}.svg").write_text(f"<svg>{lines}</svg>")
+    assert "10 drawings\ntop-1 100.0%" in run("train", tmp_path / "in", "--output", tmp_path / "out")
+    model = Model.load(tmp_path / "out")
+    assert [model.recognize(strokes).labels[0].label for strokes in MIRRORED.values()] == list(MIRRORED)
+
+
+@pytest.mark.parametrize("method", ["inkbus", "paper"])
+def test_a_cluster_trains_the_same_model_as_this_machine(tmp_path, cluster, method):
+    from distributed import Client, get_task_stream
+
+    drawings = write_set(tmp_path / "a.ndjson", MIRRORED | {"sun": SUN}, 4)
+    command = "train", drawings, "--valid", drawings, "--method", method, "--output"
+    run(*command, tmp_path / "here")
+    with Client(cluster) as client, get_task_stream(client) as stream:
+        run(*command, tmp_path / "there", "--scheduler", cluster)
+    assert len({task["worker"] for task in stream.data}) == 2
+    # It holds the other files' checksums.
+    assert (tmp_path / "there/model.json").read_text() == (tmp_path / "here/model.json").read_text()
+
+
+@pytest.mark.parametrize("flags", [("--descriptor", "lbp"), ("--encoder", "e.onnx", "--method", "paper")])
+def test_a_flag_of_the_other_method_is_refused(tmp_path, flags):
+    with pytest.raises(ValueError, match=flags[0]):
+        run("train", tmp_path, "--output", tmp_path / "out", *flags)
+
+
+def test_explain_writes_a_picture_of_the_chosen_drawings(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "a.ndjson").write_text(line("house", HOUSE) + line("sun", SUN) + line("none", []))
+    assert run("explain", "a.ndjson", "a.ndjson").endswith("similarity of 1.00\n")
+    assert "similarity of 0." in run("explain", "a.ndjson", "a.ndjson", "--drawings", 1, 2)
+    assert Image.open("a-a.match.png").size == (1120, 560)
+    for flags, cause in [
+        (("--drawings", 1, 3), "a.ndjson:3: the drawing has no ink"),
+        (("--drawings", 4, 1), "no drawing number 4"),
+        (("--output", "a.ndjson"), "is one of the sketches"),
+    ]:
+        with pytest.raises(ValueError, match=cause):
+            run("explain", "a.ndjson", "a.ndjson", *flags)
