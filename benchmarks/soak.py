@@ -16,8 +16,10 @@ from tests.support.wire import Wire
 
 PENS, RATE = 40, 1000
 """Events a second, from all the pens together."""
+LEAST_RATE = 850
+"""A machine that falls behind this goes on for longer: twenty minutes' worth is a million events."""
 WARM_UP = 0.2
-"""The share of the time that does not count."""
+"""The share of the events that does not count."""
 TOLERANCE = 0.05
 GAUGES = {"Daemon": "process_resident_memory_bytes", "Search process": "inkbus_search_memory_bytes"}
 
@@ -47,13 +49,13 @@ def main() -> None:
     with ExitStack() as stack:
         daemon = stack.enter_context(watched_daemon(settings=settings))
         wall = stack.enter_context(Wire(daemon.publish, zmq.SUB)).socket
-        for prefix in "recognition/", "ink/", "closed/", "retrieval/pen 1 ":
+        for prefix in "recognition/", "ink/", "closed/", "retrieval/left ":
             wall.subscribe(prefix)
         sources, names = [events(drawings[i::PENS]) for i in range(PENS)], count()
         pens: dict[int, Pen] = {}
         other_business(daemon, 0, next(visitors))  # The indexes are loaded before the clock starts.
         samples, sent, start = [], 0, time.monotonic()
-        while (now := time.monotonic() - start) < seconds:
+        while (now := time.monotonic() - start) < seconds or sent < seconds * LEAST_RATE:
             time.sleep(max(0.0, sent / RATE - now))
             for i, source in enumerate(sources):
                 event = next(source)
@@ -70,22 +72,20 @@ def main() -> None:
                 wall.recv_multipart()
             if sent % (2 * RATE) == 0:
                 other_business(daemon, sent // (2 * RATE), next(visitors))
-                samples.append([now, *(daemon.metric(name) / 1e6 for name in GAUGES.values())])
+                samples.append([daemon.metric(name) / 1e6 for name in GAUGES.values()])
             if sent % (60 * RATE) == 0:
                 reloaded = daemon.reload(settings)
                 print(
                     f"{now:.0f} s, {sent:,} events, reload {reloaded}, MB:",
-                    *np.round(samples[-1][1:], 1),
+                    *np.round(samples[-1], 1),
                     flush=True,
                 )
         served, faults = (
             daemon.metric("inkbus_events_total"),
             daemon.metric("inkbus_errors_total", code="internal"),
         )
-    warm = np.array([sample[1:] for sample in samples if sample[0] >= WARM_UP * seconds])
-    heading(
-        f"{served:,.0f} events in {given.minutes:g} minutes", "After warm-up, MB", "Most", "Last", "Growth"
-    )
+    warm = np.array(samples[round(WARM_UP * len(samples)) :])
+    heading(f"{served:,.0f} events in {now / 60:.0f} minutes", "After warm-up, MB", "Most", "Last", "Growth")
     growth = warm.max(0) / warm[0] - 1
     for title, each, grown in zip(GAUGES, warm.T, growth, strict=True):
         row(title, round(each[0]), round(each.max()), round(each[-1]), f"{grown:.1%}")

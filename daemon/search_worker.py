@@ -1,41 +1,36 @@
 """The search process. It holds the indexes, and does what the daemon sends down its connection."""
 
 import os
-import signal
 import sys
 import threading
 import time
 from array import array
-from importlib import import_module
 from multiprocessing.connection import Connection
-from typing import TYPE_CHECKING, Any
+from typing import Any, cast
+
+import numpy as np
 
 from inkbus.daemon import logs
+from inkbus.daemon.indexes import Source
 from inkbus.daemon.logs import log
+from inkbus.models import retrieval
 from inkbus.protocol.codec import encode
 from inkbus.protocol.errors import Code
-from inkbus.protocol.fields import IndexState, Result
+from inkbus.protocol.fields import IndexState, Line, Result
 from inkbus.protocol.replies import Error, Item, Retrieval
 from inkbus.protocol.requests import Fetch
-
-if TYPE_CHECKING:
-    from inkbus.daemon.indexes import Source
-
-NICENESS = 10
 
 
 class Indexes:
     def __init__(self) -> None:
-        self._open: dict[str, tuple[Any, IndexState]] = {}
+        self._open: dict[str, tuple[retrieval.Index, IndexState]] = {}
 
-    def load(self, sources: "dict[str, Source]") -> tuple[list[IndexState], bool]:
+    def load(self, sources: dict[str, Source]) -> tuple[list[IndexState], bool]:
         """Returns their states, and whether all opened. One that does not stays as it was."""
-        retrieval, builtin = (import_module(f"inkbus.models.retrieval{part}") for part in ("", ".builtin"))
-
         self._open, whole = {name: held for name, held in self._open.items() if name in sources}, True
         for name, source in sources.items():
             try:
-                folder = source.folder or builtin.folder(name)
+                folder = source.folder or retrieval.builtin.folder(name)
                 index, summary = retrieval.Index.open(folder), retrieval.summary(folder)
                 index.warm_up()
             except (OSError, ValueError) as error:
@@ -52,14 +47,20 @@ class Indexes:
         self, reply: Retrieval, ink: list["array[float]"], names: list[str], top: int
     ) -> tuple[bytes, dict[str, float]]:
         """Returns `reply` with its results as a frame, and the seconds for each index."""
-        import numpy as np
-
         strokes, seconds = [np.frombuffer(coordinates).reshape(-1, 2) for coordinates in ink], {}
         for name in filter(self._open.__contains__, names):
             start = time.perf_counter()
             reply.results += [
                 Result(
-                    name, hit.item, hit.kind, hit.name, hit.score, hit.label, hit.size, hit.box, hit.outline
+                    name,
+                    hit.item,
+                    hit.kind,
+                    hit.name,
+                    hit.score,
+                    hit.label,
+                    hit.size,
+                    hit.box,
+                    cast(Line | None, hit.outline),
                 )
                 for hit in self._open[name][0].search(strokes, top)
             ]
@@ -83,7 +84,7 @@ class Indexes:
                 label=found.label,
                 thumbnail=found.thumbnail,
                 size=found.size,
-                strokes=found.strokes,
+                strokes=cast(list[Line] | None, found.strokes),
                 svg=found.svg,
             )
         )
@@ -92,11 +93,10 @@ class Indexes:
 def _follow_the_daemon() -> None:
     """Standard input is a pipe from the daemon, which closes however the daemon ends."""
     os.read(0, 1)
-    os.killpg(0, signal.SIGKILL)
+    os._exit(0)
 
 
 def main() -> None:
-    os.nice(NICENESS)  # Before any thread starts or anything heavy is imported.
     threading.Thread(target=_follow_the_daemon, daemon=True).start()
     logs.configure()
     connection: Connection[Any, Any] = Connection(int(sys.argv[1]))

@@ -19,6 +19,7 @@ from inkbus.protocol.errors import Code, ProtocolError
 
 CALL_SECONDS, LOAD_SECONDS = 60, 900
 """A process that is silent for longer counts as hung."""
+_NICENESS = 10
 _PAUSES = 0, 0, 0.25, 0.5, 1
 """Seconds before each attempt at one call."""
 _ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1")
@@ -91,6 +92,9 @@ class Searcher:
                 env=os.environ | _ONE_THREAD,
                 process_group=0,  # Ctrl-C and hang-ups are the daemon's business.
             )
+        with suppress(OSError):  # A sandbox may forbid even this.
+            niceness = os.getpriority(os.PRIO_PROCESS, 0) + _NICENESS
+            os.setpriority(os.PRIO_PROCESS, self._process.pid, niceness)
         if self._closed.is_set():  # `close` came too early to see the process.
             raise EOFError
         return self._load()

@@ -44,7 +44,7 @@ class Retrieval(Message, kw_only=True):
 
 
 class Item(Message, kw_only=True):
-    """A photo's `thumbnail` and `size`, a sketch's `strokes` or an icon's `svg`."""
+    """A photo's `thumbnail` and `size`, a sketch's `strokes`, or an icon's `strokes` and `svg`."""
 
     index: str
     item: str
