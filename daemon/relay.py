@@ -1,0 +1,129 @@
+"""Several daemons' updates on one socket. ZeroMQ's own proxy moves them, behind the daemon's own guards."""
+
+import secrets
+import signal
+import threading
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+from types import SimpleNamespace
+from typing import cast
+
+import zmq
+from zmq.utils.monitor import recv_monitor_message
+
+from inkbus.daemon.gate import Gate
+from inkbus.daemon.logs import log
+from inkbus.daemon.metrics import Metrics
+from inkbus.daemon.notify import Notifier
+from inkbus.daemon.settings import Settings, StartupError
+from inkbus.daemon.sockets import Addresses, Socket, SocketOptions
+
+MAX_CANVASES = 20_000
+"""A new subscriber gets the latest updates of this many without loss."""
+_POLL_MS = 200
+_SILENCE_MS = 30_000
+"""A daemon that answers no heartbeat for this long is connected to anew."""
+_REFUSED = zmq.EVENT_HANDSHAKE_FAILED_AUTH | zmq.EVENT_HANDSHAKE_FAILED_PROTOCOL
+
+
+class _PublishOnly(Addresses):
+    def __init__(self, settings: Settings, address: str, stack: ExitStack) -> None:
+        self._settings, self._group = settings, None
+        self.publish = self._claim(address, stack)
+
+
+class Relay:
+    def __init__(self, connect: Callable[[Socket], None], ring: Path | None) -> None:
+        """`connect` connects a socket to all the daemons."""
+        self._connect = connect
+        self._settings = Settings(keys=None if ring is None else str(ring), max_canvases=MAX_CANVASES)
+        self._gate = (
+            None if ring is None else Gate(ring, cast(Metrics, SimpleNamespace(refused_connections=0)))
+        )
+        self._context: zmq.Context[Socket] = zmq.Context()
+        self._context.linger = 0
+        self._notifier = Notifier()
+        self._is_stopping = False
+        self._states: dict[str, str] = {}
+
+    def run(self, address: str) -> None:
+        """Until SIGTERM or SIGINT."""
+        for number in signal.SIGTERM, signal.SIGINT:
+            signal.signal(number, lambda *_: setattr(self, "_is_stopping", True))
+        signal.signal(signal.SIGHUP, signal.SIG_IGN)
+        with ExitStack() as stack:
+            stack.callback(self._context.destroy)
+            addresses = _PublishOnly(self._settings, address, stack)
+            if self._gate:
+                self._gate.open(self._context)
+            again = False
+            while not self._is_stopping:
+                # Only closing the socket cuts off a subscriber whose key was revoked.
+                with addresses.bind_subscribers(self._context, self._guard, again=again) as subscribers:
+                    subscribers.linger = 0
+                    with self._relaying(subscribers) as (monitor, thread):
+                        log.info("ready: publish=%s", addresses.publish)
+                        self._notifier.ready()
+                        self._watch(monitor, thread)
+                again = True
+            self._notifier.stopping()
+
+    def _guard(self, kind: int) -> SocketOptions:
+        # The daemons' side counts subscriptions, so it must hear each cancellation too.
+        return {zmq.XPUB_VERBOSER: 1} | (self._gate.options(kind) if self._gate else {})
+
+    @contextmanager
+    def _relaying(self, subscribers: Socket) -> Iterator[tuple[Socket, threading.Thread]]:
+        with ExitStack() as stack:
+            daemons, ours, theirs = (
+                stack.enter_context(self._context.socket(kind)) for kind in (zmq.XSUB, zmq.PAIR, zmq.PAIR)
+            )
+            daemons.heartbeat_ivl = _SILENCE_MS // 3
+            daemons.heartbeat_timeout = _SILENCE_MS
+            events = (
+                _REFUSED | zmq.EVENT_HANDSHAKE_SUCCEEDED | zmq.EVENT_DISCONNECTED | zmq.EVENT_CONNECT_RETRIED
+            )
+            name = f"inproc://{secrets.token_hex(8)}"
+            monitor = stack.enter_context(daemons.get_monitor_socket(events, f"{name}-monitor"))
+            stack.callback(daemons.disable_monitor)
+            self._connect(daemons)
+            ours.bind(name)
+            theirs.connect(name)
+            thread = threading.Thread(target=zmq.proxy_steerable, args=(daemons, subscribers, None, theirs))
+            thread.start()
+            stack.callback(thread.join)
+            stack.callback(ours.send, b"TERMINATE")
+            yield monitor, thread
+
+    def _watch(self, monitor: Socket, thread: threading.Thread) -> None:
+        """Returns when it is time to stop, or when a key has lost the right to watch."""
+        poller = zmq.Poller()
+        for socket in (monitor, self._gate.socket) if self._gate else (monitor,):
+            poller.register(socket, zmq.POLLIN)
+        while not self._is_stopping and thread.is_alive():
+            self._notifier.ping()
+            ready = dict(poller.poll(_POLL_MS))
+            if self._gate and self._gate.has_changed():
+                watchers = self._gate.holders("watch")
+                try:
+                    self._gate.reload()
+                except (OSError, ValueError) as error:
+                    log.error("%s", error)
+                if watchers - self._gate.holders("watch"):
+                    return
+            if self._gate and self._gate.socket in ready:
+                self._gate.answer_handshake()
+            if monitor in ready:
+                self._report(monitor)
+
+    def _report(self, monitor: Socket) -> None:
+        message = recv_monitor_message(monitor)
+        address = message["endpoint"].decode()
+        if message["event"] & _REFUSED:
+            # ZeroMQ would not try again, and the daemon's canvases would be missing without a word.
+            raise StartupError(f"{address} refused the proxy; --key must be one of its keys, with `watch`")
+        state = "connected to" if message["event"] == zmq.EVENT_HANDSHAKE_SUCCEEDED else "waiting for"
+        if self._states.get(address) != state:
+            self._states[address] = state
+            log.info("%s %s", state, address)
