@@ -16,7 +16,7 @@ Descriptor = Callable[[Mask, Indices], Floats]
 
 GF_CELL_SIZES, GF_CELLS, GF_BINS = (5, 10, 15), 3, 9
 SIFT_RADIUS = 16
-MODE = 0
+_PI = np.float32(np.pi)
 
 
 def sampled(edges: Mask, count: int) -> Indices:
@@ -26,21 +26,20 @@ def sampled(edges: Mask, count: int) -> Indices:
 
 
 def gf_hog(edges: Mask, points: Indices) -> Floats:
-    """HOG on the gradient field, at three scales side by side."""
+    """HOG of the gradient field, at three scales side by side."""
     theta = gradient_field(edges)
-    if MODE == 0:
-        sums = _integral(theta / np.float32(np.pi), np.ones_like(theta), GF_BINS)
-    else:
-        c, s = np.cos(2 * theta), np.sin(2 * theta)
-        gy, gx = (c * a - s * b for a, b in zip(np.gradient(s), np.gradient(c), strict=True))
-        sums = _integral(np.arctan2(gy, gx) / np.float32(np.pi), np.hypot(gx, gy), GF_BINS)
+    # Θ wraps at π, so each difference is taken the short way round.
+    padded = np.pad(theta, 1, mode="edge")
+    steps = padded[2:, 1:-1] - padded[:-2, 1:-1], padded[1:-1, 2:] - padded[1:-1, :-2]
+    down, right = (step - np.rint(step / _PI) * _PI for step in steps)
+    sums = _integral(np.arctan2(down, right) / _PI, np.sqrt(down**2 + right**2), GF_BINS)
     return _unit(np.hstack([_unit(_cells(sums, points, size, GF_CELLS)) for size in GF_CELL_SIZES]))
 
 
 def sift(edges: Mask, points: Indices) -> Floats:
     """Lowe's descriptor, upright: 4 by 4 cells of 8 directions, weighted toward the centre, and clipped."""
     down, right = np.gradient(gaussian_filter(edges.astype(np.float32), 1.6))
-    sums = _integral(np.arctan2(down, right) / np.float32(2 * np.pi), np.sqrt(down**2 + right**2), 8)
+    sums = _integral(np.arctan2(down, right) / (2 * _PI), np.sqrt(down**2 + right**2), 8)
     along = np.exp(-((np.arange(4, dtype=np.float32) - 1.5) ** 2) / 8)
     weighted = _cells(sums, points, SIFT_RADIUS // 2, 4) * np.outer(along, along).repeat(8)
     return _unit(_unit(weighted).clip(max=0.2))

@@ -17,13 +17,15 @@ MOST_REGIONS = 4
 
 def locate(mask: Mask, sketch: Mask, descriptors: Floats) -> Doubles:
     """The outline of the region with the highest vote, given the sketch's map and its GF-HOG."""
-    ballots = []
-    for region in _regions(mask):
+
+    def likeness(region: Mask) -> float:
         edges = contour_map(region)
-        likeness = appearance(descriptors, gf_hog(edges, sampled(edges, POINTS)))
-        # Where equation 5 rules out every region, equation 4 decides alone.
-        ballots.append((likeness * proportion(sketch, region), likeness, region))
-    winner = max(ballots, key=lambda ballot: ballot[:2])[2]
+        return appearance(descriptors, gf_hog(edges, sampled(edges, POINTS)))
+
+    regions = list(_regions(mask))
+    # Equation 3 multiplies by 0 or 1. Where that rules out every region, appearance decides alone.
+    regions = [region for region in regions if proportion(sketch, region)] or regions
+    winner = max(regions, key=likeness) if len(regions) > 1 else regions[0]
     return outline_of(winner.astype(np.int32), np.array([False, True]))
 
 
@@ -39,7 +41,7 @@ def proportion(sketch: Mask, region: Mask) -> bool:
 
 
 def _aspect(mask: Mask) -> float:
-    height, width = np.ptp(np.argwhere(mask), axis=0) + 1
+    width, height = (np.ptp(np.flatnonzero(mask.any(axis))) + 1 for axis in (0, 1))
     return float(width / height)
 
 

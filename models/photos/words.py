@@ -14,7 +14,8 @@ class Codebook:
     def __init__(self, centres: Floats) -> None:
         self.centres = centres
         self._halves = (centres**2).sum(1) / 2
-        self._normalised = centres / np.sqrt(2 * self._halves + np.float32(1e-12))[:, None]
+        spread = centres - centres.mean(0)
+        self._normalised = spread / (np.linalg.norm(spread, axis=1, keepdims=True) + np.float32(1e-12))
 
     @classmethod
     def learn(cls, descriptors: Floats, size: int) -> "Codebook":
@@ -35,10 +36,14 @@ class Codebook:
         return np.sort(nearness.argmax(1).reshape(descriptors.shape[:-1]).astype(np.uint16))
 
     def similarities(self, sketch: Words, maps: Words) -> Floats:
-        """Σᵢ Σⱼ ωᵢⱼ min(Hˢ(i), Hᴵ(j)) for each of (maps, points) words, with ωᵢⱼ = 1 - |wordᵢ - wordⱼ|."""
+        """Σᵢ Σⱼ ωᵢⱼ min(Hˢ(i), Hᴵ(j)) for each of (maps, points) words, with ωᵢⱼ = 1 - |wordᵢ - wordⱼ|.
+
+        The paper leaves open how words are normalised. Here they are centred and of length 1, and unlike
+        words weigh 0 rather than less, since negative weights favour maps with few words.
+        """
         used, counts = np.unique(sketch, return_counts=True)
         cosines = self._normalised[used] @ self._normalised.T
-        likeness = 1 - np.sqrt((2 - 2 * cosines).clip(0))
+        likeness = 1 - np.sqrt((2 - 2 * cosines).clip(0, 1))
         # A map's bin can have only so many heights, so the sum over the sketch's bins is made once for each.
         heights = np.arange(maps.shape[1] + 1) / maps.shape[1]
         worth = likeness.T @ np.minimum(counts[:, None] / len(sketch), heights).astype(np.float32)

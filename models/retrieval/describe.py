@@ -17,7 +17,7 @@ from inkbus.models.ink.files import PICTURE_SUFFIXES, read_file
 from inkbus.models.ink.pictures import open_picture
 from inkbus.models.retrieval import drawings, photos
 from inkbus.models.retrieval.folder import REGIONS
-from inkbus.models.retrieval.line_art import is_line_art
+from inkbus.models.retrieval.line_art import is_drawing
 from inkbus.models.retrieval.records import Content, Kind, Record, Size, pack_outline
 from inkbus.models.retrieval.space import Space
 from inkbus.models.retrieval.table import Row
@@ -110,7 +110,7 @@ def _as_photo(file: File) -> tuple[Image.Image, Size] | None:
     if not file.is_picture or file.pictures == "drawings":
         return None
     image, size = open_picture(file.location, LONGEST)
-    return None if file.pictures == "auto" and is_line_art(image) else (image, size)
+    return None if file.pictures == "auto" and is_drawing(file.location, image) else (image, size)
 
 
 def _photo_row(tools: Tools, file: File, image: Image.Image, size: Size) -> Row:

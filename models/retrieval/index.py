@@ -17,6 +17,8 @@ from inkbus.models.retrieval.space import Query
 from inkbus.models.retrieval.table import Table
 from inkbus.models.retrieval.tools import load_tools
 
+Locator = Callable[[Record, int, Size], Doubles]
+
 _records, _contents = msgspec.msgpack.Decoder(Record), msgspec.msgpack.Decoder(Content)
 
 
@@ -75,15 +77,17 @@ class Index:
         """Compile, or load from the cache, what a search of this index needs."""
         self.search([[(0, 0), (9, 9), (0, 9)]], 1)
 
-    def _photos(self, query: Query, top: int) -> Iterator[Hit]:
-        outline_of: Callable[[Record, int, Size], Doubles] = _stored_outline
+    def rank_photos(self, query: Query, top: int) -> tuple[photos.Ranked, Locator]:
+        """By the index's method; and how that finds the object in a photo."""
         if self._codebook is None:
-            ranked = photos.rank(self.photos, query, top)
-        else:
-            from inkbus.models.retrieval.paper import Search
+            return photos.rank(self.photos, query, top), _stored_outline
+        from inkbus.models.retrieval.paper import Search
 
-            search = Search(self._codebook, query.strokes)
-            ranked, outline_of = search.rank(self.photos, top), search.outline
+        search = Search(self._codebook, query.strokes)
+        return search.rank(self.photos, top), search.outline
+
+    def _photos(self, query: Query, top: int) -> Iterator[Hit]:
+        ranked, outline_of = self.rank_photos(query, top)
         for row, score, region in zip(*ranked, strict=True):
             hit, record = _hit(self.photos, row, score)
             assert record.size is not None

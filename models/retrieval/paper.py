@@ -20,7 +20,7 @@ from inkbus.models.retrieval.photos import Ranked
 from inkbus.models.retrieval.records import Record, Size
 from inkbus.models.retrieval.table import Table
 
-CODEBOOK_SIZE = 1000
+CODEBOOK_SIZE = 500
 CODEBOOK_PHOTOS = 60
 
 

@@ -22,7 +22,7 @@ EXPANSION, EXPANDED_FROM = 0.2, 4
 SOFTNESS = 0.5
 """A photo scores a soft maximum over its regions, since several views of an object confirm each other."""
 CANDIDATES = 1000
-_MIDDLE, _SPREAD = -3.0, 2.0
+_MIDDLE, _SPREAD = 1.0, 3.0
 """Of the logistic curve that brings scores between 0 and 1."""
 _ABSENT = -1e4
 
@@ -36,12 +36,15 @@ class Ranked(NamedTuple):
     """Each photo's best."""
 
 
+def normalisers(vectors: Floats, space: Space) -> Floats:
+    """Less this, a product with a query's meaning is the expected logarithm of its label's probability."""
+    logits = np.float32(MEANING) * vectors @ space.classes.T
+    return _pooled(logits, 1.0)
+
+
 def columns(regions: "list[Region]", space: Space) -> Row:
     vectors = np.stack([space.vector(list(region.fields)) for region in regions])
-    # With this bias, a product with a query's meaning is the expected logarithm of the label's probability.
-    biases = [region.prior for region in regions] - np.logaddexp.reduce(
-        MEANING * vectors @ space.classes.T, 1
-    )
+    biases = np.array([region.prior for region in regions], np.float32) - normalisers(vectors, space)
     missing = REGIONS - len(regions)
     return scan.stored(
         np.pad(vectors, ((0, missing), (0, 0))), np.pad(biases, (0, missing), constant_values=_ABSENT)
@@ -62,6 +65,6 @@ def rank(table: Table, query: Query, top: int, candidates: int = CANDIDATES) -> 
     )
 
 
-def _pooled(scores: Floats) -> Floats:
+def _pooled(scores: Floats, softness: float = SOFTNESS) -> Floats:
     peaks = scores.max(1)
-    return np.asarray(peaks + SOFTNESS * np.log(np.exp((scores - peaks[:, None]) / SOFTNESS).sum(1)))
+    return np.asarray(peaks + softness * np.log(np.exp((scores - peaks[:, None]) / softness).sum(1)))
