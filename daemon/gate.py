@@ -8,7 +8,6 @@ from zmq.utils import z85
 
 from inkbus.daemon import keyring
 from inkbus.daemon.logs import log
-from inkbus.daemon.metrics import Metrics
 from inkbus.daemon.sockets import Socket, SocketOptions
 from inkbus.protocol.errors import Code, ProtocolError
 from inkbus.protocol.keys import RIGHTS, Right
@@ -31,9 +30,9 @@ _LOG_SECONDS = 60
 class Gate:
     """ZeroMQ's authenticator (ZAP, RFC 27). Without one, CURVE admits any client key."""
 
-    def __init__(self, path: Path, metrics: Metrics) -> None:
+    def __init__(self, path: Path) -> None:
         self.path = path
-        self._metrics = metrics
+        self.refusals = 0
         self._stamp = self._look()
         ring = keyring.read(path)
         self._secret = ring.secret
@@ -58,7 +57,7 @@ class Gate:
             self.socket.send_multipart([version, number, b"200", b"OK", key, b""])
             return
         self.socket.send_multipart([version, number, b"400", b"the key is not allowed", b"", b""])
-        self._metrics.refused_connections += 1
+        self.refusals += 1
         if time.monotonic() >= self._quiet_until:
             self._quiet_until = time.monotonic() + _LOG_SECONDS
             log.warning("refused a key from %r on the socket for %s", address.decode(), domain.decode())
@@ -84,7 +83,9 @@ class Gate:
         ring = keyring.read(self.path)
         self._allow(ring)
         if ring.secret != self._secret:
-            raise ValueError(f"{self.path}: its keys apply, but the daemon's own new key takes a restart")
+            raise ValueError(
+                f"{self.path}: a new `secret` takes a restart, though the clients' keys apply now"
+            )
 
     def _allow(self, ring: keyring.Ring) -> None:
         self._rights = {key.public: frozenset(key.rights) for key in ring.keys.values()}

@@ -13,6 +13,7 @@ from itertools import accumulate
 from prometheus_client import CollectorRegistry, Metric, ProcessCollector, start_http_server
 from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, HistogramMetricFamily
 
+from inkbus.daemon.gate import Gate
 from inkbus.daemon.searcher import Searcher
 from inkbus.daemon.settings import StartupError
 from inkbus.models import STAGES, Work
@@ -44,7 +45,7 @@ class Durations:
 class Metrics:
     """Only the event loop writes here."""
 
-    def __init__(self, searcher: Searcher) -> None:
+    def __init__(self, searcher: Searcher, gate: Gate | None) -> None:
         self.event_seconds = Durations()
         self.stage = {name: Durations() for name in ("decode", "ink", *STAGES, "reply", "publish")}
         self.events: defaultdict[str, int] = defaultdict(int)
@@ -54,11 +55,12 @@ class Metrics:
         self.reloads = {"ok": 0, "failed": 0}
         self.retrieval_seconds = Durations()
         self.search_seconds: defaultdict[str, Durations] = defaultdict(Durations)
-        self.coalesced = self.dropped = self.superseded = self.refused_connections = 0
+        self.coalesced = self.dropped = self.superseded = 0
         self.busy_seconds = 0.0
         self.gauges: list[tuple[str, str, Callable[[], float]]] = []
         """Name, meaning and reading. The thread of a scrape reads them."""
         self._searcher = searcher
+        self._gate = gate
         self._cache = {"hit": 0, "miss": 0}
         self._fields = {"rebuild": 0, "incremental": 0}
 
@@ -104,7 +106,11 @@ class Metrics:
             ("dropped_replies", "Replies to clients gone or not reading", self.dropped),
             ("superseded_retrievals", "States of canvases that were not searched for", self.superseded),
             ("search_restarts", "Times that the search process was lost", self._searcher.restarts),
-            ("refused_connections", "Handshakes with a key that is not allowed", self.refused_connections),
+            (
+                "refused_connections",
+                "Handshakes with unwelcome keys",
+                self._gate.refusals if self._gate else 0,
+            ),
             ("busy_seconds", "Time that the event loop was at work", self.busy_seconds),
         ):
             yield CounterMetricFamily(f"inkbus_{name}", meaning, total)

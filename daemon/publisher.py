@@ -27,13 +27,18 @@ class Publisher:
     def use(self, socket: Socket) -> None:
         """Begin on a socket that has no subscribers yet."""
         self.socket = socket
-        self.unread = Unread()
+        self._unread = Unread()
         self._prefixes: tuple[bytes, ...] = ()
         self._ink_owed: set[bytes] = set()
 
     @property
     def owes_ink(self) -> bool:
         return bool(self._ink_owed)
+
+    def is_clogged(self, allowance: int) -> bool:
+        """Whether subscribers leave more bytes unread than this, beside what a new one gets at once."""
+        excess = self._unread.size() - allowance
+        return excess > 0 and excess > sum(map(len, self._retained.values()))
 
     def is_heard(self, key: bytes) -> bool:
         return key.startswith(self._prefixes)
@@ -104,4 +109,4 @@ class Publisher:
         if len(frame) < LARGE_FRAME:
             self.socket.send(frame)
         else:
-            self.unread.send(self.socket, frame)
+            self._unread.send(self.socket, frame)

@@ -36,18 +36,18 @@ class Registry:
         old = self.get(session.name)
         if old is None:
             while len(self._sessions) >= self._settings.max_canvases:
-                self._evict(peer, session.name, 1, lambda _: 1, f"{self._settings.max_canvases} canvases")
-        self.make_room(peer, session.name, session.ledger.points - (old.ledger.points if old else 0))
+                self._evict(session, peer, 1, lambda _: 1, f"{self._settings.max_canvases} canvases")
+        self.make_room(session, peer, session.ledger.points - (old.ledger.points if old else 0))
         if old is not None:
             self.close(old, "replaced" if old.epoch != session.epoch else "synced")
         self._sessions[session.name] = session
         self.points += session.ledger.points
         self.touch(session, peer)
 
-    def make_room(self, peer: bytes, name: str, points: int) -> None:
+    def make_room(self, asking: Session, peer: bytes, points: int) -> None:
         limit = self._settings.max_total_points
         while self.points + points > limit:
-            self._evict(peer, name, points, lambda session: session.ledger.points, f"{limit} points")
+            self._evict(asking, peer, points, lambda session: session.ledger.points, f"{limit} points")
 
     def close(self, session: Session, reason: str) -> None:
         del self._sessions[session.name]
@@ -59,13 +59,20 @@ class Registry:
         while self._sessions and (session := next(iter(self._sessions.values()))).used < oldest:
             self.close(session, "expired")
 
-    def _evict(self, peer: bytes, name: str, wanted: int, size: Callable[[Session], int], limit: str) -> None:
-        """Take from a client that holds more than `peer` would, so that none can lock the others out."""
-        others = [session for session in self._sessions.values() if session.name != name and size(session)]
-        held: Counter[bytes] = Counter()
+    def _evict(
+        self, asking: Session, peer: bytes, wanted: int, size: Callable[[Session], int], limit: str
+    ) -> None:
+        """Take from a client that holds more than `peer` would, so that none can lock the others out.
+
+        With keys, a client is a key, however many connections it makes.
+        """
+        others = [
+            session for session in self._sessions.values() if session.name != asking.name and size(session)
+        ]
+        asker, held = asking.key or peer, Counter[str | bytes]()
         for session in self._sessions.values():
-            held[session.peer if session.name != name else peer] += size(session)
+            held[asker if session.name == asking.name else session.key or session.peer] += size(session)
         greediest = max(held, key=held.__getitem__)
-        if held[greediest] <= held[peer] + wanted:
+        if held[greediest] <= held[asker] + wanted:
             raise ProtocolError(Code.FULL, f"canvas: the daemon holds its limit of {limit}", "canvas")
-        self.close(next(session for session in others if session.peer == greediest), "expired")
+        self.close(next(session for session in others if greediest in (session.key, session.peer)), "expired")

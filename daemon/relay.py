@@ -6,15 +6,12 @@ import threading
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
-from types import SimpleNamespace
-from typing import cast
 
 import zmq
 from zmq.utils.monitor import recv_monitor_message
 
 from inkbus.daemon.gate import Gate
 from inkbus.daemon.logs import log
-from inkbus.daemon.metrics import Metrics
 from inkbus.daemon.notify import Notifier
 from inkbus.daemon.settings import Settings, StartupError
 from inkbus.daemon.sockets import Addresses, Socket, SocketOptions
@@ -38,9 +35,7 @@ class Relay:
         """`connect` connects a socket to all the daemons."""
         self._connect = connect
         self._settings = Settings(keys=None if ring is None else str(ring), max_canvases=MAX_CANVASES)
-        self._gate = (
-            None if ring is None else Gate(ring, cast(Metrics, SimpleNamespace(refused_connections=0)))
-        )
+        self._gate = None if ring is None else Gate(ring)
         self._context: zmq.Context[Socket] = zmq.Context()
         self._context.linger = 0
         self._notifier = Notifier()

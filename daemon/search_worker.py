@@ -33,8 +33,8 @@ class Indexes:
                 folder = source.folder or retrieval.builtin.folder(name)
                 index, summary = retrieval.Index.open(folder), retrieval.summary(folder)
                 index.warm_up()
-            except (OSError, ValueError) as error:
-                log.error("cannot open the index %s: %s", name, error)
+            except Exception as error:  # One index, however broken, must not take the others with it.
+                log.error("cannot open the index %s: %s", name, str(error) or repr(error))
                 whole = False
             else:
                 self._open[name] = index, IndexState(name, "ready", summary.items, summary.kinds)

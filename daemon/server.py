@@ -53,8 +53,8 @@ class _Daemon:
         self._addresses = Addresses(settings, stack)
         state = claim_state(settings, stack)
         searcher = Searcher(find_sources(settings.indexes))
-        metrics = Metrics(searcher)
-        self._gate = gate = None if settings.keys is None else Gate(Path(settings.keys), metrics)
+        self._gate = gate = None if settings.keys is None else Gate(Path(settings.keys))
+        metrics = Metrics(searcher, gate)
 
         model = Model.load(settings.model)
         log.info("warming up; the first start compiles the kernels, which takes some seconds")
@@ -127,8 +127,8 @@ class _Daemon:
         self._outbox.tidy()
         self._health.tick()
         room = _UNREAD_BYTES + _UNREAD_BYTES_PER_POINT * self._settings.max_total_points
-        if self._publisher.unread.size() > room:
-            log.warning("a subscriber has left %d MB unread; all must connect again", room // 10**6)
+        if self._publisher.is_clogged(room):
+            log.warning("a subscriber has left over %d MB unread; all must connect again", room // 10**6)
             self._hang_up()
         if not self._health.stuck():
             self._notifier.ping()

@@ -132,7 +132,7 @@ class Service:
                 session.choose(self._choose(change))
             else:
                 if isinstance(change, Stroke):
-                    self.registry.make_room(peer, session.name, len(change.points))
+                    self.registry.make_room(session, peer, len(change.points))
                 before = session.ledger.points
                 session.apply(change)
                 self.registry.points += session.ledger.points - before

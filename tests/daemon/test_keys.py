@@ -130,6 +130,22 @@ def test_revoking_cuts_off_open_connections_and_no_others(tmp_path, addresses):
             assert spy.socket.recv_multipart()[0] == b"recognition/lost/"
 
 
+def test_a_key_cannot_crowd_out_another_by_connecting_often(tmp_path):
+    ring = tmp_path / "ring.toml"
+    modest, greedy = make_key(ring, "modest"), make_key(ring, "greedy")
+    with (
+        QuickDaemon("--keys", ring, settings="max_canvases = 4") as daemon,
+        Wire(daemon.listen, key=modest) as pen,
+    ):
+        for name in "ab":
+            pen.ask("open", canvas=name, epoch="e")
+        codes = []
+        for name in "cde":
+            with Wire(daemon.listen, key=greedy) as wire:
+                codes.append(wire.ask("open", canvas=name, epoch="e").get("code"))
+        assert codes == [None, None, "full"]
+
+
 def test_a_new_key_works_at_once_and_a_broken_ring_changes_nothing(guarded, ring):
     with Wire(guarded.listen, key=make_key(ring, "late")) as wire:  # ZeroMQ would not knock twice.
         assert wire.ask("describe")["status"]["problems"] == []

@@ -9,18 +9,19 @@ import select
 import shutil
 import signal
 import socket
+import sqlite3
 import stat
 import subprocess
 import sys
 import sysconfig
-from contextlib import suppress
+from contextlib import closing, suppress
 from pathlib import Path
 
 import pytest
 
 from inkbus.daemon import logs
 from inkbus.models.jit import cache_folder
-from tests.support.daemon import Daemon, QuickDaemon, inkbus, make_key
+from tests.support.daemon import Daemon, QuickDaemon, eventually, inkbus, make_key
 from tests.support.drawings import HOUSE, ROOT
 from tests.support.wire import Wire
 
@@ -100,6 +101,24 @@ def test_the_watchdog_starves_while_the_loop_hangs(manager):
         assert not select.select([manager], [], [], 0.8)[0]
         daemon.config.write_text("")
         assert b"WATCHDOG=1" in {manager.recv(4096), manager.recv(4096)}
+
+
+def test_the_watchdog_starves_while_the_disk_hangs(manager, tmp_path):
+    env = os.environ | {"NOTIFY_SOCKET": manager.getsockname(), "WATCHDOG_USEC": "100000"}
+    impatient = "from inkbus.daemon import health; health.STUCK_SECONDS = 0.1; import inkbus.cli.__main__"
+    with (
+        Daemon("--state", tmp_path, env=env, command=[sys.executable, "-c", impatient]) as daemon,
+        Wire(daemon.listen) as wire,
+        closing(sqlite3.connect(tmp_path / "taught.sqlite")) as other,
+    ):
+        other.execute("BEGIN EXCLUSIVE")
+        wire.send("teach", label="home", strokes=HOUSE)
+        assert eventually(lambda: wire.ask("describe")["status"]["problems"]) == ["the disk is stuck"]
+        while select.select([manager], [], [], 0.1)[0]:
+            manager.recv(4096)
+        assert not select.select([manager], [], [], 0.5)[0]
+        other.rollback()
+        assert (wire.receive()["type"], manager.recv(4096)) == ("taught", b"WATCHDOG=1")
 
 
 def test_a_start_that_fails_is_never_ready(manager, short_folder):
