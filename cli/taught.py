@@ -17,7 +17,9 @@ from inkbus.clients import Client, Example
 
 
 def taught(
-    label: Annotated[str | None, Argument(help="List or export this label's examples.")] = None,
+    label: Annotated[
+        str | None, Argument(metavar="[LABEL]", help="List or export this label's examples.")
+    ] = None,
     export: Annotated[
         Path | None, Option(metavar="FILE", help="Write the ink as ndjson for `inkbus teach`; - prints it.")
     ] = None,

@@ -4,6 +4,7 @@ Each call is written once, as a generator that yields whenever it must wait. `Li
 and `AsyncLink` in an event loop.
 """
 
+import secrets
 import time
 from collections.abc import Callable, Coroutine, Generator
 from functools import wraps
@@ -57,7 +58,9 @@ class BaseLink:
         self._patience = -1
         self._refusals: zmq.Socket[bytes] | None = None
         if self.key is not None:
-            self._refusals = self.socket.get_monitor_socket(zmq.EVENT_HANDSHAKE_FAILED_AUTH)
+            # pyzmq's own name for it comes from a descriptor, which a socket closed just now may have had.
+            name = f"inproc://refusals-{secrets.token_hex(8)}"
+            self._refusals = self.socket.get_monitor_socket(zmq.EVENT_HANDSHAKE_FAILED_AUTH, name)
         try:
             connect(self.socket, address, self.key)
         except ValueError:
