@@ -2,9 +2,9 @@
 
 import { appear, byId, html, setChildren, setText } from "./dom.js";
 import { keyOf, outline, picture } from "./pictures.js";
-import { paced } from "./steady.js";
+import { lulled } from "./steady.js";
 
-const SHOWN = { icon: 8, photo: 6, sketch: 4 };
+const SHOWN = { icon: 12, photo: 3, sketch: 4 };
 
 /** Scores compare within one index only, so the indexes take turns. */
 function best(results, kind) {
@@ -19,21 +19,23 @@ export class Gallery {
   #tiles = new Map();
   #offered = new Set();
   #latest;
-  #pace = paced(500, (results) => this.#render(results));
+  // Pictures take a frame or two to make, so they wait for a lull, and the guess is painted first.
+  #pace = lulled(120, 1500, (results) => this.#render(results));
 
   constructor(items) {
     this.#items = items;
   }
 
-  show({ results }, penDown) {
+  show({ results }) {
     // A kind that the daemon has never offered gives up its shelf.
     for (const { kind } of results) this.#offered.add(kind);
     for (const kind of Object.keys(SHOWN)) byId(kind).parentElement.hidden = !this.#offered.has(kind);
-    this.#pace(results, !penDown);
+    this.#pace(results);
   }
 
   clear() {
-    this.#pace([], true);
+    this.#pace([]);
+    this.#render([]);
     byId("closer").close();
     byId("enlarged").replaceChildren();
     setText(byId("caption"), "");

@@ -8,7 +8,7 @@ const ROWS = 5;
 
 export class Guesses {
   #rows = new Map();
-  #pace = paced(200, ([result, penDown]) => this.#render(result, penDown));
+  #pace = paced(250, ([result, penDown]) => this.#render(result, penDown));
 
   /** While the pen is down, results show calmly. When it is up they show at once, exactly. */
   show(result, penDown) {
@@ -45,9 +45,7 @@ export class Guesses {
       this.#rows.get(label) ??
       html("li", {}, html("bdi", { class: "label" }, label), html("span", { class: "share" }), html("i", {}));
     const [, share, bar] = row.children;
-    // A row that has moved in the document loses its CSS transitions, so the bar is animated from here.
-    animate(bar, { scale: [getComputedStyle(bar).scale || "0 1", `${probability} 1`] }, { duration: 200 });
-    bar.style.scale = `${probability} 1`;
+    bar.style.scale = `${probability.toFixed(2)} 1`;
     setText(share, percent(probability));
     return row;
   }

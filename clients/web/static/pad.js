@@ -30,7 +30,7 @@ const canvas = new Canvas(link, drawing, {
     guesses.show(result, drawing.penDown);
     latency.shown(result.seq);
   },
-  retrieval: (result) => gallery.show(result, drawing.penDown),
+  retrieval: (result) => gallery.show(result),
 });
 /** The gateway's `welcome`, once there has been one. A kiosk's has a `pause`. */
 let settings;

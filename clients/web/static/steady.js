@@ -15,6 +15,21 @@ export function paced(interval, show) {
   };
 }
 
+/** A function that passes a value on to `show` when `quiet` ms bring no other, or after `longest` ms of waiting. */
+export function lulled(quiet, longest, show) {
+  let since;
+  let timer;
+  return (value) => {
+    const pass = () => {
+      since = undefined;
+      show(value);
+    };
+    since ??= performance.now();
+    clearTimeout(timer);
+    timer = setTimeout(pass, Math.min(quiet, since + longest - performance.now()));
+  };
+}
+
 /** The best `count` guesses, where one must be clearly ahead to take the place of one that is `shown`. */
 export function settled(guesses, shown, count) {
   const weight = ({ label, probability }) =>
