@@ -48,7 +48,8 @@ class Wall:
                 for message in view.differences(feed, self._choices, self._curation()):
                     await page.send(message)
                 with suppress(TimeoutError):
-                    await asyncio.wait_for(changed.wait(), HEARTBEAT_SECONDS)
+                    async with asyncio.timeout(HEARTBEAT_SECONDS):
+                        await changed.wait()
         finally:
             self._leave(changed, feed)
 

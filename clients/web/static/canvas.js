@@ -1,5 +1,5 @@
 // Keeps the daemon's canvas equal to the drawing, as "Recovering" in docs/protocol.md describes.
-// The gateway names the canvas. Strokes are streamed; any other edit is a `sync`, so the history is the page's alone.
+// Strokes are streamed. Any other edit is a `sync`, so the history is the page's alone.
 
 import { randomText } from "./link.js";
 import { notify } from "./status.js";
@@ -50,7 +50,13 @@ export class Canvas {
     this.#syncing = this.#current ? this.seq : undefined;
     if (this.#current) {
       const { epoch, seq } = this;
-      this.#lastSync = this.#link.send({ type: "sync", epoch, seq, strokes: this.#drawing.strokes, ...OPTIONS });
+      this.#lastSync = this.#link.send({
+        type: "sync",
+        epoch,
+        seq,
+        strokes: this.#drawing.strokes,
+        ...OPTIONS,
+      });
       this.#wait(retry);
     } else if (live) {
       this.#link.send({ type: "close" });

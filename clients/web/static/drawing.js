@@ -56,7 +56,9 @@ export class Drawing extends EventTarget {
   extend(stroke, points, done = false) {
     if (!this.#live.has(stroke)) return;
     let last = stroke.points.at(-1);
-    const moved = points.filter((point) => Math.hypot(point[0] - last[0], point[1] - last[1]) >= 1 && (last = point));
+    const moved = points.filter(
+      (point) => Math.hypot(point[0] - last[0], point[1] - last[1]) >= 1 && (last = point),
+    );
     const taken = this.#hasRoom(moved.length, 0) ? moved : [];
     if (taken.length || done) this.#append(stroke, taken, done);
   }

@@ -11,7 +11,10 @@ function best(results, kind) {
   const counts = new Map();
   const rank = ({ index }) => counts.set(index, (counts.get(index) ?? 0) + 1).get(index);
   const ranked = results.filter((result) => result.kind === kind).map((result) => [rank(result), result]);
-  return ranked.sort(([a], [b]) => a - b).slice(0, SHOWN[kind]).map(([, result]) => result);
+  return ranked
+    .sort(([a], [b]) => a - b)
+    .slice(0, SHOWN[kind])
+    .map(([, result]) => result);
 }
 
 export class Gallery {
@@ -49,14 +52,21 @@ export class Gallery {
     const fetched = chosen.map((result, i) => [result, items[i]]).filter(([, item]) => item);
     this.#tiles = new Map(fetched.map(([result, item]) => [keyOf(result), this.#tile(result, item)]));
     for (const kind of Object.keys(SHOWN)) {
-      setChildren(byId(kind), [...this.#tiles.values()].filter((tile) => tile.dataset.kind === kind));
+      setChildren(
+        byId(kind),
+        [...this.#tiles.values()].filter((tile) => tile.dataset.kind === kind),
+      );
     }
   }
 
   #tile(result, item) {
     let tile = this.#tiles.get(keyOf(result));
     if (!tile) {
-      tile = html("button", { "aria-label": item.name, title: item.name, "data-kind": item.kind }, picture(item));
+      tile = html(
+        "button",
+        { "aria-label": item.name, title: item.name, "data-kind": item.kind },
+        picture(item),
+      );
       appear(tile);
     }
     outline(tile.firstChild, result);

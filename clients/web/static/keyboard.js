@@ -40,7 +40,9 @@ export function followArrows(sheet, drawing, chosen) {
     if (event.key in ARROWS) {
       held.add(event.key);
       const step = event.shiftKey ? FINE_STEP : STEP;
-      point = sheet.clamp(point.map((at, axis) => [...held].reduce((to, key) => to + step * ARROWS[key][axis], at)));
+      point = sheet.clamp(
+        point.map((at, axis) => [...held].reduce((to, key) => to + step * ARROWS[key][axis], at)),
+      );
       gesture?.move([point]);
     } else if (event.key !== " " && event.key !== "Enter") {
       return;

@@ -8,7 +8,9 @@ const SILENCE = 25_000; // The gateway speaks every ten seconds.
 const PATIENCE = 15_000;
 
 export const randomText = () =>
-  Array.from(crypto.getRandomValues(new Uint8Array(16)), (byte) => byte.toString(16).padStart(2, "0")).join("");
+  Array.from(crypto.getRandomValues(new Uint8Array(16)), (byte) => byte.toString(16).padStart(2, "0")).join(
+    "",
+  );
 
 export class Link extends EventTarget {
   /** `connecting`, `refused`, `waiting` for the daemon, or `live`. A change is a `state` event. */

@@ -100,7 +100,12 @@ for (const dialog of document.querySelectorAll("dialog")) {
   dialog.onclick = ({ target }) => (target === dialog || target.closest(".dismiss")) && dialog.close();
 }
 
-followPointers(sheet, drawing, () => tool, (time) => latency.lifted(time, canvas.seq));
+followPointers(
+  sheet,
+  drawing,
+  () => tool,
+  (time) => latency.lifted(time, canvas.seq),
+);
 const parkArrows = followArrows(sheet, drawing, () => tool);
 followShortcuts();
 offerTeaching(link, drawing, canvas);

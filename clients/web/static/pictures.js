@@ -22,7 +22,10 @@ export class Items {
     const key = keyOf(result);
     if (!this.#kept.has(key)) {
       const asked = this.#link.ask({ type: "fetch", index: result.index, item: result.item });
-      this.#kept.set(key, asked.catch(() => void this.#kept.delete(key)));
+      this.#kept.set(
+        key,
+        asked.catch(() => void this.#kept.delete(key)),
+      );
       if (this.#kept.size > KEPT) this.#kept.delete(this.#kept.keys().next().value);
     }
     return this.#kept.get(key);
@@ -38,7 +41,12 @@ export function picture(item) {
     const [width, height] = item.size;
     const href = `data:image/jpeg;base64,${item.thumbnail}`;
     const parts = [svg("path", { class: "shade" }), svg("path", { class: "outline" })];
-    return svg("svg", { class: "photo", "aria-hidden": true }, svg("image", { href, width, height }), ...parts);
+    return svg(
+      "svg",
+      { class: "photo", "aria-hidden": true },
+      svg("image", { href, width, height }),
+      ...parts,
+    );
   }
   const path = svg("path", { d: fitted(item.strokes).data });
   return svg("svg", { class: "sketch ink", viewBox: "-550 -550 1100 1100", "aria-hidden": true }, path);
@@ -49,7 +57,14 @@ export function outline(photo, { size, box, outline: points }, whole = false) {
   if (!size) return;
   const [width, height] = size;
   const [x1, y1, x2, y2] = box ?? [0, 0, width, height];
-  const around = `M${(points ?? [[x1, y1], [x2, y1], [x2, y2], [x1, y2]]).join("L")}Z`;
+  const around = `M${(
+    points ?? [
+      [x1, y1],
+      [x2, y1],
+      [x2, y2],
+      [x1, y2],
+    ]
+  ).join("L")}Z`;
   photo.querySelector(".outline").setAttribute("d", around);
   photo.querySelector(".shade").setAttribute("d", `M0,0H${width}V${height}H0Z${around}`);
   const most = Math.min(width, height);

@@ -4,11 +4,19 @@ import { bounds, pathData } from "./curves.js";
 import { html, svg } from "./dom.js";
 
 const MARGIN = 24;
-const PEN = { fill: "none", stroke: "#1c2340", "stroke-width": 8, "stroke-linecap": "round", "stroke-linejoin": "round" };
+const PEN = {
+  fill: "none",
+  stroke: "#1c2340",
+  "stroke-width": 8,
+  "stroke-linecap": "round",
+  "stroke-linejoin": "round",
+};
 
 export function saveAsSvg(lines, name) {
   const ink = bounds(lines);
-  const box = [ink.left - MARGIN, ink.top - MARGIN, ink.width + 2 * MARGIN, ink.height + 2 * MARGIN].map(Math.round);
+  const box = [ink.left - MARGIN, ink.top - MARGIN, ink.width + 2 * MARGIN, ink.height + 2 * MARGIN].map(
+    Math.round,
+  );
   const paths = lines.map((line) => svg("path", { d: pathData(line) }));
   const picture = svg("svg", { viewBox: box.join(" "), width: box[2], height: box[3], ...PEN }, ...paths);
   const text = new XMLSerializer().serializeToString(picture);

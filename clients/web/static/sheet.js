@@ -18,7 +18,12 @@ export class Sheet {
     this.#drawing = drawing;
     element.prepend(this.#layer);
     new ResizeObserver(() => this.#fit(true)).observe(element);
-    drawing.on("change", () => setChildren(this.#layer, drawing.strokes.map((stroke) => this.#path(stroke))));
+    drawing.on("change", () =>
+      setChildren(
+        this.#layer,
+        drawing.strokes.map((stroke) => this.#path(stroke)),
+      ),
+    );
     drawing.on("edit", () => this.#fit(drawing.empty));
   }
 
@@ -30,7 +35,9 @@ export class Sheet {
   locate(events) {
     const { left, top } = this.element.getBoundingClientRect();
     const { x, y } = this.box;
-    return events.map((e) => this.clamp([x + (e.clientX - left) * this.#scale, y + (e.clientY - top) * this.#scale]));
+    return events.map((e) =>
+      this.clamp([x + (e.clientX - left) * this.#scale, y + (e.clientY - top) * this.#scale]),
+    );
   }
 
   clamp([x, y]) {
@@ -45,7 +52,11 @@ export class Sheet {
     const ink = bounds([[[0, 0]], ...this.#drawing.lines]);
     const [across, down] = [2 * Math.max(-ink.left, ink.right), 2 * Math.max(-ink.top, ink.bottom)];
     if (!afresh && across <= this.box.width + 1 && down <= this.box.height + 1) return;
-    this.#scale = Math.max(1000 / Math.min(width, height), (across + MARGIN) / width, (down + MARGIN) / height);
+    this.#scale = Math.max(
+      1000 / Math.min(width, height),
+      (across + MARGIN) / width,
+      (down + MARGIN) / height,
+    );
     const [w, h] = [width * this.#scale, height * this.#scale];
     this.element.setAttribute("viewBox", `${-w / 2} ${-h / 2} ${w} ${h}`);
   }

@@ -17,7 +17,11 @@ export function offerTeaching(link, drawing, canvas) {
   };
 
   const row = ({ label, examples }) => {
-    const forget = html("button", { type: "button", "aria-label": `${say("Forget")} ${label}` }, say("Forget"));
+    const forget = html(
+      "button",
+      { type: "button", "aria-label": `${say("Forget")} ${label}` },
+      say("Forget"),
+    );
     forget.onclick = () => {
       if (!confirm(`${say("Forget all examples of this?")}\n${label}`)) return;
       attempt(async () => {

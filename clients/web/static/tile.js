@@ -25,7 +25,9 @@ export class Tile {
 
   constructor(name, items) {
     this.#items = items;
-    this.#art.append(svg("svg", { class: "ink", viewBox: "-600 -600 1200 1200", "aria-hidden": true }, this.#path));
+    this.#art.append(
+      svg("svg", { class: "ink", viewBox: "-600 -600 1200 1200", "aria-hidden": true }, this.#path),
+    );
     const caption = html("figcaption", {}, this.#best, this.#share, this.#others, this.#bar);
     const figure = html("figure", {}, html("bdi", { class: "name" }, name), this.#art, caption);
     this.element = html("li", { class: "tile" }, figure);
@@ -42,7 +44,9 @@ export class Tile {
     this.#path.setAttribute("d", now?.data ?? "");
     if (!before || !now) return;
     // The view follows the growing drawing smoothly: start from where the ink was.
-    const [scale, dx, dy] = [now.size, 1000 * (now.x - before.x), 1000 * (now.y - before.y)].map((v) => v / before.size);
+    const [scale, dx, dy] = [now.size, 1000 * (now.x - before.x), 1000 * (now.y - before.y)].map(
+      (v) => v / before.size,
+    );
     if (scale < 4 && (scale !== 1 || dx || dy)) {
       const transform = [`translate(${dx}px, ${dy}px) scale(${scale})`, "translate(0, 0) scale(1)"];
       animate(this.#path, { transform }, { composite: "add" });

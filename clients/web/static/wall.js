@@ -5,6 +5,7 @@ import { appear, byId, html, setChildren, setText } from "./dom.js";
 import { Link } from "./link.js";
 import { Items } from "./pictures.js";
 import { notify, showStatus } from "./status.js";
+import { paced } from "./steady.js";
 import { Tile } from "./tile.js";
 import { say } from "./words.js";
 
@@ -23,14 +24,16 @@ function entry({ canvas, epoch }) {
     showTiles();
     if (operator) {
       made.button = made.tile.element.appendChild(html("button", { class: "hide" }));
-      made.button.onclick = () => link.send({ type: "moderate", canvas, epoch, hide: !isHidden(canvas, epoch) });
+      made.button.onclick = () =>
+        link.send({ type: "moderate", canvas, epoch, hide: !isHidden(canvas, epoch) });
       showHiding(canvas, made);
     }
   }
   return canvases.get(canvas);
 }
 
-const isHidden = (name, opening) => moderation.hidden.some(([canvas, epoch]) => canvas === name && epoch === opening);
+const isHidden = (name, opening) =>
+  moderation.hidden.some(([canvas, epoch]) => canvas === name && epoch === opening);
 
 function showHiding(canvas, { tile, epoch, button }) {
   const hidden = isHidden(canvas, epoch);
@@ -39,18 +42,20 @@ function showHiding(canvas, { tile, epoch, button }) {
   button.setAttribute("aria-label", `${button.textContent} ${canvas}`);
 }
 
-function showTiles() {
+// Once for a burst of changes, such as all the canvases that a new connection brings.
+const showTiles = paced(50, () => {
   const tiles = [...canvases.values()].filter(({ tile }) => !tile.blank).map(({ tile }) => tile.element);
   for (const tile of tiles) if (!tile.isConnected) appear(tile);
   setChildren(grid, tiles);
   document.body.classList.toggle("blank", !tiles.length);
   arrange();
-}
+});
 
 /** Takes the number of columns that makes the tiles largest. */
 function arrange() {
   const count = grid.children.length || 1;
-  const side = (columns) => Math.min(grid.clientWidth / columns, grid.clientHeight / Math.ceil(count / columns) / 1.1);
+  const side = (columns) =>
+    Math.min(grid.clientWidth / columns, grid.clientHeight / Math.ceil(count / columns) / 1.1);
   let columns = 1;
   for (let tried = 2; tried <= count; tried++) if (side(tried) > side(columns)) columns = tried;
   grid.style.setProperty("--side", `${Math.floor(side(columns)) - 1}px`);
