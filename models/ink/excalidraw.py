@@ -13,6 +13,8 @@ from inkbus.models.ink import figures
 from inkbus.models.ink.drawing import Entry
 from inkbus.models.ink.points import bounded, check_size
 
+MAX_PARTS = 1_000_000
+"""Lists and objects in a file, of which each point is one."""
 _STEPS = np.arange(8)[:, None] / 8
 """Along each span of a rounded line."""
 
@@ -57,6 +59,8 @@ class _File(msgspec.Struct, rename="camel"):
 
 
 def entries(data: bytes) -> list[Entry]:
+    if data.count(b"[") + data.count(b"{") > MAX_PARTS:
+        raise InkError(f"the file has more than {MAX_PARTS} points and elements")
     try:
         file = msgspec.json.decode(data.decode("utf-8-sig"), type=_File)
     except UnicodeDecodeError:

@@ -96,7 +96,7 @@ class _Document:
             return element
         if element.get(f"{tag}Ref"):
             return self._target(element, f"{tag}Ref")
-        return next((child for child in element.children if child.tag == tag), None)
+        return next((child for child in element.children[:MAX_CHANNELS] if child.tag == tag), None)
 
     def _format(self, context: Element, depth: int = 0) -> _Format | None:
         if context not in self._formats:

@@ -11,6 +11,9 @@ INHERITED = {
     "stroke-opacity": "1", "stroke-width": "1", "visibility": "visible",
 }  # fmt: skip
 """With their initial values."""
+MAX_SELECTORS = 200_000
+MAX_CLASSES = 100
+"""Of one element; further ones are ignored."""
 MAX_COMPARISONS = 5_000_000
 """Of a rule with an element."""
 
@@ -32,7 +35,11 @@ class _Rule(NamedTuple):
 def names_of(element: Element) -> frozenset[str]:
     """What a selector may call it."""
     return frozenset(
-        [element.tag, f"#{element.get('id')}", *(f".{name}" for name in element.get("class").split())]
+        [
+            element.tag,
+            f"#{element.get('id')}",
+            *(f".{name}" for name in element.get("class").split(None, MAX_CLASSES)),
+        ]
     )
 
 
@@ -43,6 +50,8 @@ class Sheet:
         self._rules: dict[str, list[_Rule]] = defaultdict(list)
         self._comparisons = 0
         text = re.sub(r"/\*.*?(?:\*/|\Z)", "", " ".join(s.text for s in root.all("style")), flags=re.DOTALL)
+        if sum(map(text.count, ",{}")) > 2 * MAX_SELECTORS:
+            raise root.error(f"the style sheet has more than {MAX_SELECTORS} selectors")
         depth = 0
         for order, block in enumerate(text.split("}")):
             *heads, body = block.split("{")
@@ -53,7 +62,7 @@ class Sheet:
             depth = max(0, depth + len(heads) - 1)
 
     def _add(self, selector: str, order: int, style: Style) -> None:
-        if _SIMPLE_SELECTOR.fullmatch(selector):
+        if len(selector) < 1000 and _SIMPLE_SELECTOR.fullmatch(selector):
             above, _, own = " ".join(selector.replace(">", " ").split()).rpartition(" ")
             rank = selector.count("#"), selector.count("."), len(_NAME.findall(selector)), order
             rule = _Rule(rank, frozenset(_NAME.findall(own)), frozenset(_NAME.findall(above)), style)

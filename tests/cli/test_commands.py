@@ -2,6 +2,7 @@ import json
 import subprocess
 from importlib.util import find_spec
 
+import numpy as np
 import pytest
 
 from inkbus.cli.pace import chunks
@@ -9,6 +10,7 @@ from inkbus.cli.samples import SAMPLES
 from inkbus.models.features.encoder import Encoder
 from tests.support.daemon import INKBUS, eventually, inkbus
 from tests.support.drawings import DATA, HOUSE, SUN, guesses, line, needs_data, write_set
+from tests.support.ink import painted
 
 
 @pytest.fixture
@@ -44,15 +46,19 @@ def test_evaluate_lists_accuracy_worst_labels_and_confusions(file):
     assert "1  barn, taken for house" in output
 
 
-def test_a_trained_model_is_used_without_pytorch(tmp_path, file):
-    write_set(tmp_path / "mine.ndjson", {"home": HOUSE, "star": SUN}, 5)
+def test_a_model_is_trained_on_a_folder_a_label_and_used_without_pytorch(tmp_path, file):
+    for label, strokes in ("home", HOUSE), ("star", SUN):
+        (folder := tmp_path / "mine" / label).mkdir(parents=True)
+        lines = [", ".join(f"{x} {y}" for x, y in stroke) for stroke in strokes]
+        (folder / "a.inkml").write_text(f"<ink>{''.join(f'<trace>{each}</trace>' for each in lines)}</ink>")
+        (folder / "b.svg").write_text(f'<svg><path stroke="red" fill="none" d="M{"M".join(lines)}"/></svg>')
+        painted(list(map(np.array, strokes)), 3, side=300).save(folder / "c.png")
+    write_set(tmp_path / "mine" / "more.ndjson", {"home": HOUSE, "star": SUN}, 2)
     without = (
         "import sys; sys.modules['onnx'] = None; from inkbus.cli.main import app; app(standalone_mode=False)"
     )
     command = [INKBUS[0], "-c", f"{without}; assert 'torch' not in sys.modules"]
-    done = subprocess.run(
-        [*command, "train", "mine.ndjson", "--output", "m"], cwd=tmp_path, capture_output=True
-    )
+    done = subprocess.run([*command, "train", "mine", "--output", "m"], cwd=tmp_path, capture_output=True)
     assert done.returncode == 0, done.stderr
     assert b"top-1 100.0%" in done.stdout
     found = json_lines(inkbus("recognize", file, "--json", "--model", tmp_path / "m"))

@@ -12,6 +12,7 @@ import pytest
 
 e = pytest.importorskip("evdev.ecodes")
 
+from inkbus.cli.main import app  # noqa: E402
 from inkbus.clients.pen import device, sheet  # noqa: E402
 from inkbus.clients.pen.surface import Mounting, Surface  # noqa: E402
 from tests.support.daemon import QuickDaemon, eventually, inkbus  # noqa: E402
@@ -205,6 +206,27 @@ def test_a_pen_is_chosen_before_a_touchscreen_and_never_a_touchpad(plugged, tmp_
     plugged("event5", Tablet(name="Second"))
     with pytest.raises(ValueError, match=r"name one of these devices: .*event4 .*event5"):
         device.choose(None)
+
+
+def test_the_command_reads_a_turned_tablet(plugged, daemon, monkeypatch):
+    tablet, lines = plugged("event1", Tablet()), []
+    strokes = [[(y, 200 - x) for x, y in stroke] for stroke in HOUSE]
+
+    def draw_next(line=None):
+        lines.append(line)
+        eventually(lambda: tablet.askings)
+        tablet.draw(strokes.pop(0)) if strokes else tablet.fail(errno.EIO)
+
+    monkeypatch.setattr("inkbus.cli.pen.say_json", draw_next)
+    monkeypatch.setattr("signal.signal", lambda *_: None)
+    monkeypatch.setattr("logging.basicConfig", lambda **_: None)
+    threading.Thread(target=draw_next).start()
+    with pytest.raises(OSError, match="Input/output"):
+        app(
+            ["pen", "--connect", daemon.listen, "--rotate", "90", "--top", "1", "--json"],
+            standalone_mode=False,
+        )
+    assert [guess["label"] for guess in lines[-1]["labels"]] == ["house"]
 
 
 def test_the_command_names_a_file_that_is_no_device(tmp_path):

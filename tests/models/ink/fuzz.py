@@ -90,11 +90,13 @@ def oversized():
         gzip.compress(b"<svg>", mtime=0) + gzip.compress(b" " * 2**20, mtime=0) * 4000,
         "larger than",
     )
+    yield "svg", b"<svg><style>" + b"a," * 10**7 + b"a{fill:red}</style></svg>", "selectors"
     yield "inkml", b"<ink><trace>" + b"1 2," * 10**6 + b"</trace></ink>", "the limits are"
     yield "inkml", b"<ink><trace>" + b"1 2 " * 10**6 + b"</trace></ink>", "commas"
     scene = {"type": "excalidraw", "elements": [{"type": "line", "points": [[0, 1]] * 300_000}]}
     yield "excalidraw", json.dumps(scene).encode(), "the limits are"
-    yield "excalidraw", b'{"type": "excalidraw", "a": ' + b"[" * 10**6, "not an Excalidraw"
+    yield "excalidraw", b'{"type": "excalidraw", "a": ' + b"[" * 10**5, "not an Excalidraw"
+    yield "excalidraw", b'{"type": "excalidraw", "elements": [' + b"{}," * 10**7, "points and elements"
 
 
 def refusal(path, data):
