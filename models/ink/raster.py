@@ -52,9 +52,8 @@ def _without_specks(contrast: Image.Image, floor: float, peak: int) -> tuple[int
     marks, count = ndimage.label(levels >= floor, np.ones((3, 3)))
     check_size(count, 0)
     is_strong = np.bincount(marks[levels >= EDGE * peak], minlength=count + 1)[1:] > 0
-    boxes = np.array([(x.start, y.start, x.stop, y.stop) for y, x in ndimage.find_objects(marks)]).reshape(
-        -1, 4
-    )
+    spans = ndimage.find_objects(marks)
+    boxes = np.array([(x.start, y.start, x.stop, y.stop) for y, x in spans]).reshape(-1, 4)
     is_ink = is_strong | ((boxes[:, 2:] - boxes[:, :2]).max(axis=1) >= SPECK * max(contrast.size))
     if not is_ink.any():
         return None

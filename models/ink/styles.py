@@ -13,7 +13,7 @@ INHERITED = {
 """With their initial values."""
 MAX_SELECTORS = 200_000
 MAX_CLASSES = 100
-"""Of one element; further ones are ignored."""
+"""Of one element; any further ones cannot be selected."""
 MAX_COMPARISONS = 5_000_000
 """Of a rule with an element."""
 
