@@ -32,14 +32,14 @@ def gf_hog(edges: Mask, points: Indices) -> Floats:
     padded = np.pad(theta, 1, mode="edge")
     steps = padded[2:, 1:-1] - padded[:-2, 1:-1], padded[1:-1, 2:] - padded[1:-1, :-2]
     down, right = (step - np.rint(step / _PI) * _PI for step in steps)
-    sums = _integral(np.arctan2(down, right) / _PI, np.sqrt(down**2 + right**2), GF_BINS)
+    sums = _directions(down, right, _PI, GF_BINS)
     return _unit(np.hstack([_unit(_cells(sums, points, size, GF_CELLS)) for size in GF_CELL_SIZES]))
 
 
 def sift(edges: Mask, points: Indices) -> Floats:
     """Lowe's descriptor, upright: 4 by 4 cells of 8 directions, weighted toward the centre, and clipped."""
     down, right = np.gradient(gaussian_filter(edges.astype(np.float32), 1.6))
-    sums = _integral(np.arctan2(down, right) / (2 * _PI), np.sqrt(down**2 + right**2), 8)
+    sums = _directions(down, right, 2 * _PI, 8)
     along = np.exp(-((np.arange(4, dtype=np.float32) - 1.5) ** 2) / 8)
     weighted = _cells(sums, points, SIFT_RADIUS // 2, 4) * np.outer(along, along).repeat(8)
     return _unit(_unit(weighted).clip(max=0.2))
@@ -47,6 +47,10 @@ def sift(edges: Mask, points: Indices) -> Floats:
 
 def ssim(edges: Mask, points: Indices) -> Floats:
     return _unit(self_similarity(edges * np.uint8(255), points, patch=5, radius=20, angles=3, radii=12))
+
+
+def _directions(down: Floats, right: Floats, period: np.float32, bins: int) -> Floats:
+    return _integral(np.asarray(np.arctan2(down, right) / period), np.sqrt(down**2 + right**2), bins)
 
 
 def _unit(vectors: Floats) -> Floats:

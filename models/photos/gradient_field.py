@@ -11,7 +11,7 @@ from inkbus.models.photos.contrast import structure
 
 
 def gradient_field(edges: Mask) -> Floats:
-    """Θ at every pixel, from 0 to π. The map's width must be odd.
+    """Θ at every pixel: the direction across the edges, from 0 to π. The map's width must be odd.
 
     An orientation wraps at π, so what is interpolated is the cosine and sine of its double.
     """

@@ -1,0 +1,150 @@
+import fcntl
+import json
+import shutil
+
+import pytest
+from PIL import Image, ImageDraw
+
+from inkbus.models import InkError
+from inkbus.models.retrieval import Index, IndexFolderError, summary
+from inkbus.models.retrieval.build import Changes, build
+from inkbus.models.workers import Workers
+from tests.support.drawings import HOUSE, SUN, line, write_set
+from tests.support.photos import SHAPES, photo, placed, write_photos
+
+ICON = '<svg xmlns="http://www.w3.org/2000/svg"><circle r="9" fill="none" stroke="black"/></svg>'
+
+
+def contents(index):
+    """The searched batch's files."""
+    (batch,) = index.glob("batch-*")
+    return {file.name: file.read_bytes() for file in batch.iterdir()}
+
+
+@pytest.fixture(scope="module")
+def original(tmp_path_factory):
+    root = tmp_path_factory.mktemp("mixed")
+    write_photos(root / "in")
+    (root / "in/ring.svg").write_text(ICON)
+    write_set(root / "in/set.ndjson", {"house": HOUSE, "sun": SUN}, 150)
+    assert build([root / "in"], root / "index") == Changes(5, 0, 0, 0, 0, 304)
+    return root
+
+
+@pytest.fixture
+def index(original, tmp_path):
+    return shutil.copytree(original / "index", tmp_path / "index")
+
+
+def test_a_second_run_handles_only_what_changed_and_equals_a_fresh_one(tmp_path):
+    source, index = write_photos(tmp_path / "in"), tmp_path / "index"
+    build([source], index)
+    before = Index.open(index)
+    star = before.search([SHAPES["star"]])[0]
+    (source / "triangle.jpg").unlink()
+    photo("bottle", left=200).save(source / "bottle.jpg")
+    (source / "ring.svg").write_text(ICON)
+    totals = set()
+    changes = build([source], index, progress=lambda _, done, total: totals.add(total))
+    assert (changes, totals) == (Changes(1, 1, 1, 1, 0, 3), {2, None})
+    assert summary(index) == (3, ("icon", "photo"))
+    assert Index.open(index).item(star.item).name == "star.jpg"
+    assert before.search([SHAPES["triangle"]])[0].name == "triangle.jpg"
+    assert build([source], index, progress=pytest.fail) == Changes(0, 0, 0, 3, 0, 3)
+    build([source], tmp_path / "fresh")
+    assert contents(index) == contents(tmp_path / "fresh")
+
+
+def test_an_interrupted_run_goes_on_where_it_was(original, tmp_path, monkeypatch):
+    monkeypatch.setattr("inkbus.models.retrieval.build.CHECKPOINT_SECONDS", 0)
+
+    def interrupt(_, done, total):
+        if done == 3:
+            raise KeyboardInterrupt
+
+    with pytest.raises(KeyboardInterrupt):
+        build([original / "in"], tmp_path, progress=interrupt)
+    with pytest.raises(IndexFolderError, match="unfinished"):
+        Index.open(tmp_path)
+    (tmp_path / "batch-killed").mkdir()
+    totals = set()
+    build([original / "in"], tmp_path, progress=lambda _, done, total: totals.add(total))
+    assert totals == {3, None}
+    assert contents(tmp_path) == contents(original / "index")
+
+
+def test_a_cluster_makes_the_same_index(original, tmp_path, cluster):
+    build([original / "in"], tmp_path, workers=Workers(cluster))
+    assert contents(tmp_path) == contents(original / "index")
+
+
+def test_other_processes_make_the_same_index(original, tmp_path, monkeypatch):
+    monkeypatch.setattr("inkbus.models.retrieval.build._WORTH_PROCESSES", 0)
+    build([original / "in"], tmp_path)
+    assert contents(tmp_path) == contents(original / "index")
+
+
+def test_broken_files_are_named_and_skipped(original, tmp_path):
+    source, skipped = tmp_path / "in", []
+    source.mkdir()
+    (source / "cut.jpg").write_bytes((original / "in/star.jpg").read_bytes()[:3000])
+    (source / "empty.png").touch()
+    (source / "late.ndjson").write_text(300 * line("sun", SUN) + "{")
+    (source / "open.svg").write_text("<svg>")
+    with pytest.raises(InkError, match="none of the files"):
+        build([source], tmp_path / "index")
+    (source / "sound.ndjson").write_text(line("house", HOUSE))
+    assert build([source], tmp_path / "index", on_skip=skipped.append) == Changes(1, 0, 0, 0, 4, 1)
+    assert [each.split(":")[0] for each in skipped] == sorted(map(str, source.iterdir()))[:4]
+    assert [hit.label for hit in Index.open(tmp_path / "index").search(SUN)] == ["house"]
+
+
+@pytest.mark.parametrize(("among_photos", "kind"), [(False, "sketch"), (True, "photo")])
+def test_line_art_is_a_drawing_unless_it_lies_among_photos(tmp_path, among_photos, kind):
+    source = write_photos(tmp_path / "in") if among_photos else tmp_path
+    art = Image.new("L", (400, 300), 255)
+    ImageDraw.Draw(art).line(placed("star").ravel().tolist(), 0, 3)
+    art.save(source / "art.png")
+    build([source / "art.png"], tmp_path / "index")
+    assert summary(tmp_path / "index").kinds == (kind,)
+
+
+def test_a_damaged_batch_is_refused_and_then_mended(original, index):
+    (file,) = index.glob("batch-*/photos-fine.bin")
+    file.write_bytes(file.read_bytes()[:-1])
+    for opening in Index.open, summary:
+        with pytest.raises(IndexFolderError, match=r"photos-fine\.bin has"):
+            opening(index)
+    build([original / "in"], index)
+    assert contents(index) == contents(original / "index")
+
+
+@pytest.mark.parametrize(
+    ("change", "cause"),
+    [
+        ({"format": 2}, "format 2"),
+        ({"batch": "../x"}, "batch"),
+        ({"sha256": {"encoder.onnx": "0"}}, "damaged"),
+    ],
+)
+def test_a_manifest_that_does_not_fit_is_refused(index, change, cause):
+    manifest = index / "index.json"
+    manifest.write_text(json.dumps(json.loads(manifest.read_text()) | change))
+    for opening in Index.open, summary:
+        with pytest.raises(IndexFolderError, match=cause):
+            opening(index)
+
+
+def test_nothing_but_an_idle_index_of_the_same_method_is_written_to(original, index):
+    before = contents(index)
+    with pytest.raises(IndexFolderError, match="is not an index"):
+        build([original / "in"], original / "in")
+    with pytest.raises(IndexFolderError, match="default method"):
+        build([original / "in"], index, "paper")
+    with pytest.raises(InkError, match="no such file"):
+        build([original / "unplugged"], index)
+    with (index / "lock").open() as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        with pytest.raises(IndexFolderError, match="at work"):
+            build([original / "in"], index)
+    assert contents(index) == before
