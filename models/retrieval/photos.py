@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, NamedTuple
 import numpy as np
 
 from inkbus.models.arrays import Floats, Indices
+from inkbus.models.matching.confidence import softmax
 from inkbus.models.retrieval import scan
 from inkbus.models.retrieval.folder import REGIONS
 from inkbus.models.retrieval.space import Query, Space, unit
@@ -17,8 +18,8 @@ MEANING = 0.7
 """On a region's logits, which come from a head that has never seen a photo."""
 SHAPE = 0.07
 """On the likeness of shapes. It carries drawings of things that the encoder has no label for."""
-EXPANSION, EXPANDED_FROM = 0.2, 4
-"""On the likeness to the best regions of the first few photos."""
+EXPANSION, EXPANDED_FROM = 0.2, 10
+"""On the likeness to the best regions of the first few photos, each weighed by its odds."""
 SOFTNESS = 0.5
 """A photo scores a soft maximum over its regions, since several views of an object confirm each other."""
 CANDIDATES = 1000
@@ -55,9 +56,10 @@ def rank(table: Table, query: Query, top: int, candidates: int = CANDIDATES) -> 
     direction = np.float32(MEANING) * query.meaning + np.float32(SHAPE) * query.shape
     rows = scan.candidates(table, direction, max(candidates, 4 * top))
     scores = scan.products(table, rows, direction) + table["terms"][rows, :, 1]
-    first = np.argsort(-_pooled(scores), kind="stable")[:EXPANDED_FROM]
-    like = unit(scan.vectors_at(table, rows[first], scores[first].argmax(1))).mean(0)
-    scores += EXPANSION * scan.products(table, rows, like)
+    pooled = _pooled(scores)
+    first = np.argsort(-pooled, kind="stable")[:EXPANDED_FROM]
+    like = softmax(pooled[first]) @ unit(scan.vectors_at(table, rows[first], scores[first].argmax(1)))
+    scores += EXPANSION * scan.products(table, rows, like.astype(np.float32))
     pooled = _pooled(scores)
     best = np.argsort(-pooled, kind="stable")[:top]
     return Ranked(
