@@ -23,9 +23,9 @@ class AsyncLink(BaseLink):
         self._descriptor = cast(int, self.socket.getsockopt(zmq.FD))
         self._waiting: dict[asyncio.Event, Callable[[], bool]] = {}
 
-    async def run(self, steps: Steps[T]) -> T:
+    async def run(self, begin: Callable[[], Steps[T]]) -> T:
         try:
-            with closing(steps):
+            with closing(begin()) as steps:
                 while True:
                     await self._until(*next(steps))
         except StopIteration as end:

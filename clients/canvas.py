@@ -45,7 +45,7 @@ class BaseCanvas(Linked[L]):
         stroke = self.last_stroke + (not self._pen_down)
         self._send(Stroke, stroke=stroke, points=points, done=done)
         self.last_stroke, self._pen_down = stroke, not done
-        return (yield from self._result(wait))
+        return self._result(wait)
 
     @call
     def cancel(self, *, wait: bool = True) -> Steps[Recognition]:
@@ -53,41 +53,41 @@ class BaseCanvas(Linked[L]):
         if self.last_stroke in self._mirror.ledger.entries:
             self._send(Cancel, stroke=self.last_stroke)
         self._pen_down = False
-        return (yield from self._result(wait))
+        return self._result(wait)
 
     @call
     def erase(self, stroke: int, *, wait: bool = True) -> Steps[Recognition]:
         self._send(Erase, stroke=stroke)
-        return (yield from self._result(wait))
+        return self._result(wait)
 
     @call
     def undo(self, *, wait: bool = True) -> Steps[Recognition]:
         """Take back the last stroke or erasure."""
         self._send(Undo)
-        return (yield from self._result(wait))
+        return self._result(wait)
 
     @call
     def redo(self, *, wait: bool = True) -> Steps[Recognition]:
         self._send(Redo)
-        return (yield from self._result(wait))
+        return self._result(wait)
 
     @call
     def clear(self, *, wait: bool = True) -> Steps[Recognition]:
         """Forget the ink and its history."""
         self._send(Clear)
         self._pen_down = False
-        return (yield from self._result(wait))
+        return self._result(wait)
 
     @call
     def configure(self, **options: Unpack[CanvasOptions]) -> Steps[Recognition]:
         """Replace the options that the canvas was opened with."""
         self._send(Configure, **options)
-        return (yield from self._result(True))
+        return self._result(True)
 
     @call
     def result(self, *, wait: bool = True) -> Steps[Recognition]:
         """The recognition of all the ink so far."""
-        return (yield from self._result(wait))
+        return self._result(wait)
 
     @call
     def retrieval(self, *, wait: bool = True) -> Steps[Retrieval]:
@@ -95,7 +95,7 @@ class BaseCanvas(Linked[L]):
         if not self._mirror.options.retrieves:
             message = "retrieve: open or configure the canvas with `retrieve=True`, or with `indexes`"
             raise ProtocolError(Code.BAD_FIELD, message, "retrieve")
-        yield from self._catch_up(wait, search=True)
+        yield from self._connection.settle(self._mirror, wait, search=True)
         return self._mirror.retrieval
 
     @call
@@ -110,14 +110,7 @@ class BaseCanvas(Linked[L]):
         self._link.send(self._mirror.change(next(self._connection.ids), kind, fields))
 
     def _result(self, wait: bool) -> Steps[Recognition]:
-        yield from self._catch_up(wait, search=False)
-        return self._mirror.result
-
-    def _catch_up(self, wait: bool, search: bool) -> Iterable[Any]:
-        if wait:
-            return self._connection.settle(self._mirror, search)
-        self._link.drain()
-        return ()
+        return self._connection.settle(self._mirror, wait)
 
 
 class Canvas(BaseCanvas[Link]):

@@ -44,23 +44,23 @@ class BaseClient(Linked[L], Generic[L, C]):
     def recognize(self, strokes: Strokes, **options: Unpack[LabelOptions]) -> Steps[replies.Recognition]:
         """Recognise a whole drawing, without a canvas. Subscribers see nothing of it."""
         request = requests.Recognize(**_fields(strokes, **options))
-        return (yield from self._connection.ask(request, replies.Recognition))
+        return self._connection.ask(request, replies.Recognition)
 
     @call
     def search(self, strokes: Strokes, **options: Unpack[SearchOptions]) -> Steps[replies.Retrieval]:
         """What looks like a whole drawing, without a canvas."""
         request = requests.Recognize(retrieve=True, **_fields(strokes, **options))
-        return (yield from self._connection.ask(request, replies.Retrieval))
+        return self._connection.ask(request, replies.Retrieval)
 
     @call
     def fetch(self, index: str, item: str) -> Steps[replies.Item]:
         """The thumbnail, strokes or SVG of a retrieval's result."""
-        return (yield from self._connection.ask(requests.Fetch(index=index, item=item), replies.Item))
+        return self._connection.ask(requests.Fetch(index=index, item=item), replies.Item)
 
     @call
     def teach(self, label: str, strokes: Strokes) -> Steps[replies.Taught]:
         """Add an example of a label, new or built in. It is on the daemon's disk when this returns."""
-        return (yield from self._teach(label, strokes))
+        return self._teach(label, strokes)
 
     @call
     def import_examples(self, examples: Iterable[Example]) -> Steps[int]:
@@ -85,7 +85,7 @@ class BaseClient(Linked[L], Generic[L, C]):
     @call
     def describe(self) -> Steps[replies.Description]:
         """The daemon's labels, indexes and limits."""
-        return (yield from self._connection.ask(requests.Describe(), replies.Description))
+        return self._connection.ask(requests.Describe(), replies.Description)
 
     @call
     def close(self) -> Steps[None]:

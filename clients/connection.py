@@ -1,8 +1,8 @@
 """A pen's requests, asked again until they are answered."""
 
 import itertools
-import time
 from collections.abc import Callable
+from functools import partial
 from typing import Generic, TypeVar, cast
 
 import zmq
@@ -52,11 +52,15 @@ class Connection(Generic[L]):
             raise reply.exception()
         return cast(R, reply)
 
-    def settle(self, mirror: Mirror, search: bool = False) -> Steps[None]:
-        """Wait for the recognition, or the retrieval, that answers a canvas's changes so far."""
-        seq = mirror.seq
-        yield from self._wait(lambda: mirror.settled(seq, search), lambda: self._sync(mirror), search)
-        mirror.conclude(seq, search)
+    def settle(self, mirror: Mirror, wait: bool, search: bool = False) -> Steps[Recognition]:
+        """Catch up with the recognition, or the retrieval, that answers a canvas's changes so far."""
+        if wait:
+            seq = mirror.seq
+            yield from self._wait(partial(mirror.settled, seq, search), partial(self._sync, mirror), search)
+            mirror.conclude(seq, search)
+        else:
+            self.link.drain()
+        return mirror.result
 
     def release(self, name: str) -> None:
         """Stop keeping a canvas in step."""
@@ -64,18 +68,29 @@ class Connection(Generic[L]):
             mirror.closed = True
 
     def _wait(self, done: Callable[[], bool], again: Callable[[], None], search: bool) -> Steps[None]:
-        start = time.monotonic()
-        for _ in range(SEARCH_TIMEOUTS if search else 1):
+        if search:
+            return self._wait_for_search(done, again)
+        return self.link.wait(done, self.timeout, again, self._unanswered)
+
+    def _wait_for_search(self, done: Callable[[], bool], again: Callable[[], None]) -> Steps[None]:
+        for _ in range(SEARCH_TIMEOUTS):
             heard = self._heard
-            if (yield from self.link.wait(done, self.timeout, again)):
+            yield from self.link.wait(done, self.timeout, again)
+            if done():
                 return
             if heard == self._heard:
-                break
-        waited = f"from {self.link.address} in {time.monotonic() - start:.3g} s"
-        if search and heard != self._heard:
-            raise UnavailableError(f"no retrieval {waited}; see the daemon's log")
+                self._unanswered()
+        seconds = SEARCH_TIMEOUTS * self.timeout
+        raise UnavailableError(
+            f"no retrieval from {self.link.address} in {seconds:g} s; see the daemon's log"
+        )
+
+    def _unanswered(self) -> None:
         keys = "does it need a key" if self.link.key is None else "is this one of its keys"
-        raise UnavailableError(f"no answer {waited}; is `inkbus serve` running there, and {keys}?")
+        raise UnavailableError(
+            f"no answer from {self.link.address} in {self.timeout:g} s; "
+            f"is `inkbus serve` running there, and {keys}?"
+        )
 
     def _take(self, frame: bytes) -> None:
         reply = decode_reply(frame)

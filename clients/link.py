@@ -1,7 +1,7 @@
 """A socket to the daemon, and how a call waits on it.
 
-Each call is written once, as a generator that yields whenever it must wait. `Link` runs it by blocking,
-and `AsyncLink` in an event loop.
+Each call is written once, as steps: a generator that yields whenever it must wait. `Link` runs them by
+blocking, and `AsyncLink` in an event loop.
 """
 
 import secrets
@@ -67,7 +67,7 @@ class BaseLink:
             BaseLink.close(self)
             raise
 
-    def run(self, steps: Steps[Any]) -> Any:
+    def run(self, begin: Callable[[], Steps[Any]]) -> Any:
         raise NotImplementedError
 
     def send(self, frame: bytes) -> None:
@@ -93,8 +93,14 @@ class BaseLink:
         while self.receive(0):
             pass
 
-    def wait(self, done: Callable[[], bool], seconds: float, again: Callable[[], None]) -> Steps[bool]:
-        """Returns whether it was `done` in time. Calls `again` after each stretch of silence."""
+    def wait(
+        self,
+        done: Callable[[], bool],
+        seconds: float,
+        again: Callable[[], None] = lambda: None,
+        late: Callable[[], None] = lambda: None,
+    ) -> Steps[None]:
+        """Until it is `done`. Calls `again` after each stretch of silence, and `late` if time runs out."""
         now, pause = time.monotonic(), FIRST_RETRY
         deadline, retry = now + seconds, now + pause
         while not done():
@@ -107,11 +113,10 @@ class BaseLink:
             if now >= min(retry, deadline):
                 self._check_key()
                 if now >= deadline:
-                    return False
+                    return late()
                 again()
                 pause = min(2 * pause, LAST_RETRY)
                 retry = now + pause
-        return True
 
     def close(self) -> None:
         if self._refusals is not None and not self.socket.closed:
@@ -133,7 +138,8 @@ class BaseLink:
 
 
 class Link(BaseLink):
-    def run(self, steps: Steps[T]) -> T:
+    def run(self, begin: Callable[[], Steps[T]]) -> T:
+        steps = begin()
         try:
             while True:
                 self.receive(int(1000 * next(steps)[1] + 0.999))
@@ -157,10 +163,10 @@ class _Call(Protocol[P, T_co]):
 
 
 def call(steps: Callable[Concatenate[Any, P], Steps[T]]) -> _Call[P, T]:
-    """Makes a generator into a method that blocks, or one to await, according to its owner's link."""
+    """Makes a method that gives steps into one that blocks, or one to await, as its owner's link does."""
 
     @wraps(steps)
     def method(self: Linked[Any], /, *args: P.args, **kwargs: P.kwargs) -> Any:
-        return self._link.run(steps(self, *args, **kwargs))
+        return self._link.run(lambda: steps(self, *args, **kwargs))
 
     return cast(_Call[P, T], method)

@@ -4,8 +4,6 @@ import secrets
 from collections.abc import Mapping
 from typing import Any
 
-from msgspec.structs import replace
-
 from inkbus.protocol.codec import validated
 from inkbus.protocol.errors import Code, ProtocolError
 from inkbus.protocol.ledger import Ledger
@@ -72,7 +70,7 @@ class Mirror:
         if isinstance(reply, Retrieval):
             self.retrieval = reply
         else:
-            self.result = replace(reply, id=None)
+            self.result, reply.id = reply, None
             if isinstance(self.options, Configure) and seq >= self.options.seq:
                 self._accepted = self.options
         return False

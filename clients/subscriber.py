@@ -34,8 +34,8 @@ class BaseSubscriber(Linked[L]):
     @call
     def receive(self, timeout: float | None = None) -> Steps[Update | None]:
         """The next update, or None if `timeout` seconds pass without one."""
-        seconds = math.inf if timeout is None else timeout
-        if not (yield from self._link.wait(lambda: bool(self._frames), seconds, lambda: None)):
+        yield from self._link.wait(lambda: bool(self._frames), math.inf if timeout is None else timeout)
+        if not self._frames:
             return None
         update = decode_reply(self._frames.popleft())
         assert isinstance(update, Update)

@@ -3,10 +3,12 @@ import signal
 import subprocess
 
 import pytest
+import zmq.asyncio
 
 from inkbus.cli.samples import SAMPLES
-from inkbus.clients import AsyncClient, Client, ProtocolError, Subscriber
+from inkbus.clients import AsyncClient, Client, ProtocolError, Recognition, Subscriber, UnavailableError
 from inkbus.models.retrieval.build import build
+from inkbus.protocol.codec import encode, request_id
 from tests.support.daemon import INKBUS, QuickDaemon, eventually
 from tests.support.drawings import HOUSE, SUN, write_set
 
@@ -50,6 +52,29 @@ def test_mistakes_are_named_and_the_canvas_goes_on(searching):
         canvas.add_stroke(SUN[0])
         canvas.configure(indexes=["sketches"], results=1)
         assert len(canvas.retrieval().results) == 1
+
+
+@pytest.mark.parametrize(("is_alive", "cause"), [(True, "no retrieval"), (False, "no answer")])
+def test_a_search_that_never_ends_is_told_from_silence(short_folder, monkeypatch, is_alive, cause):
+    async def recognise_only(socket):
+        while is_alive:
+            peer, frame = await socket.recv_multipart()
+            await socket.send_multipart(
+                [peer, encode(Recognition(id=request_id(frame), sure=False, labels=[]))]
+            )
+
+    async def main():
+        with zmq.asyncio.Context() as context, context.socket(zmq.ROUTER) as socket:
+            socket.bind(f"ipc://{short_folder}/stuck")
+            stuck = asyncio.create_task(recognise_only(socket))
+            async with AsyncClient(f"ipc://{short_folder}/stuck", timeout=0.5) as client:
+                with pytest.raises(UnavailableError, match=cause):
+                    await client.search(SUN)
+            stuck.cancel()
+
+    monkeypatch.setattr("inkbus.clients.connection.SEARCH_TIMEOUTS", 2)
+    monkeypatch.setattr("inkbus.clients.link.FIRST_RETRY", 0.02)
+    asyncio.run(main())
 
 
 def test_watch_shows_retrievals_on_request(searching):
