@@ -3,8 +3,8 @@ BIN := .venv/bin
 
 .PHONY: run test lint install
 
-run: install
-	$(BIN)/inkbus demo
+run: .venv/runnable
+	$(BIN)/inkbus web --standalone
 
 test: lint
 	$(BIN)/pytest
@@ -16,10 +16,15 @@ lint: install
 
 install: .venv/installed
 
+.venv/runnable: pyproject.toml
+	$(PYTHON) -m venv .venv
+	$(BIN)/pip install --quiet --editable .
+	touch $@
+
 # mypy does not follow setuptools' package-dir, so it finds the folders through a link named inkbus.
 .venv/installed: pyproject.toml
 	$(PYTHON) -m venv .venv
 	$(BIN)/pip install --quiet --editable '.[test]'
 	mkdir -p .venv/types
 	ln -sfn ../.. .venv/types/inkbus
-	touch $@
+	touch $@ .venv/runnable
