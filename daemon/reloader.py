@@ -12,6 +12,7 @@ from inkbus.daemon.indexes import find_sources
 from inkbus.daemon.lane import Lane, Task
 from inkbus.daemon.lessons import Lessons
 from inkbus.daemon.logs import log
+from inkbus.daemon.memory import release_memory
 from inkbus.daemon.metrics import Metrics
 from inkbus.daemon.notify import Notifier
 from inkbus.daemon.registry import Registry
@@ -90,6 +91,7 @@ class Reloader:
                 # One whose options the new model cannot meet keeps the old model.
                 with suppress(ProtocolError):
                     session.choose(self.lessons.choose(session.choice.asked, held=True))
+        yield release_memory
         self.retriever.lane.add(self._load_indexes(settings))
 
     def _load_indexes(self, settings: Settings) -> Task:

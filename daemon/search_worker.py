@@ -13,6 +13,7 @@ import numpy as np
 from inkbus.daemon import logs
 from inkbus.daemon.indexes import Source
 from inkbus.daemon.logs import log
+from inkbus.daemon.memory import release_memory
 from inkbus.models import retrieval
 from inkbus.protocol.codec import encode
 from inkbus.protocol.errors import Code
@@ -38,6 +39,7 @@ class Indexes:
                 whole = False
             else:
                 self._open[name] = index, IndexState(name, "ready", summary.items, summary.kinds)
+        release_memory()
         states = [
             self._open[name][1] if name in self._open else IndexState(name, "failed") for name in sources
         ]

@@ -17,6 +17,7 @@ from inkbus.daemon.lane import Lane
 from inkbus.daemon.lessons import Lessons
 from inkbus.daemon.logs import log
 from inkbus.daemon.loop import Bell, Loop
+from inkbus.daemon.memory import map_large_blocks
 from inkbus.daemon.metrics import Metrics
 from inkbus.daemon.notify import Notifier
 from inkbus.daemon.outbox import Outbox
@@ -40,6 +41,7 @@ _UNREAD_BYTES, _UNREAD_BYTES_PER_POINT = 32 * 2**20, 20
 
 def serve(read_settings: Callable[[], Settings]) -> None:
     """Run until SIGTERM or SIGINT, and read the settings again on SIGHUP. Call it from the main thread."""
+    map_large_blocks()
     with ExitStack() as stack:
         _Daemon(read_settings, stack).run()
     log.info("stopped")

@@ -65,6 +65,15 @@ def test_what_is_broken_is_named_and_the_old_stays(shouting, tmp_path):
         assert wire.ask("describe")["status"]["problems"] == []
 
 
+def test_reloads_do_not_add_up_in_memory():
+    with QuickDaemon() as daemon:
+        memory = [
+            daemon.metric("process_resident_memory_bytes") for _ in range(6) if daemon.reload("") == "ok"
+        ]
+    assert len(memory) == 6
+    assert max(memory) - memory[0] < 10e6
+
+
 def test_pens_are_served_while_a_model_loads(shouting, tmp_path):
     slow = shutil.copytree(shouting, tmp_path / "slow")
     (slow / "arrays.npz").unlink()
