@@ -16,10 +16,10 @@ NAMES = ("icons", "photos")
 PREFIX = "builtin:"
 _PACKAGES = {"icons": "lucide", "photos": "scikit-image"}
 _SAMPLES = (
-    *("astronaut.png", "brick.png", "camera.png", "chelsea.png", "chessboard_RGB.png", "clock_motion.png"),
-    *("coffee.png", "coins.png", "color.png", "grass.png", "gravel.png", "horse.png", "logo.png", "moon.png"),
-    *("hubble_deep_field.jpg", "motorcycle_left.png", "page.png", "rocket.jpg"),
+    *("astronaut.png", "camera.png", "chelsea.png", "clock_motion.png", "coffee.png", "coins.png"),
+    *("horse.png", "motorcycle_left.png", "rocket.jpg"),
 )
+"""Those that show a thing. Textures have ragged regions that resemble any drawing."""
 
 
 def folder(name: str, progress: Progress = silent) -> Path:
