@@ -1,11 +1,6 @@
-"""Files: what tracing a picture costs in accuracy, and how long `inkbus recognize` takes."""
+"""Files: what tracing a picture costs in accuracy."""
 
-import gzip
-import subprocess
-import sys
 import tempfile
-import time
-from itertools import islice
 from pathlib import Path
 
 import numpy as np
@@ -45,35 +40,12 @@ def twins(model: Model, folder: Path) -> None:
     print(f"\n{same} of {len(svgs)} TU-Berlin SVGs get the top label of their PNG twins")
 
 
-def command(files: dict[str, Path]) -> None:
-    heading("`inkbus recognize --json`", "Seconds, best of 3")
-    for name, file in files.items():
-        seconds = []
-        for _ in range(3):
-            start = time.perf_counter()
-            line = [sys.executable, "-m", "inkbus.cli", "recognize", "--json", file]
-            subprocess.run(line, capture_output=True, check=True)
-            seconds.append(time.perf_counter() - start)
-        row(name, f"{min(seconds):.2f}")
-
-
 def main() -> None:
     data, model = arguments(__doc__).parse_args().data, Model.load()
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
         tracing(model, quickdraw(data, "test")[::40], folder / "a.png")
         twins(model, data / "tuberlin")
-        for count in 1, 10_000:
-            with gzip.open(data / "quickdraw" / "test.ndjson.gz") as lines:
-                (folder / f"{count}.ndjson").write_bytes(b"".join(islice(lines, count)))
-        command(
-            {
-                "One drawing": folder / "1.ndjson",
-                "One SVG": data / "tuberlin" / "svg" / "airplane" / "1.svg",
-                "One PNG": data / "tuberlin" / "png" / "airplane" / "1.png",
-                "10,000 drawings": folder / "10000.ndjson",
-            }
-        )
 
 
 if __name__ == "__main__":

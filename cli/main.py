@@ -2,20 +2,32 @@
 
 import io
 import sys
-from importlib import import_module
-from importlib.util import find_spec
 from typing import cast
 
 import typer
 
-from inkbus.cli import train
+from inkbus.cli import (
+    demo,
+    evaluate,
+    explain,
+    forget,
+    index,
+    keys,
+    pen,
+    proxy,
+    recognize,
+    replay,
+    search,
+    serve,
+    status,
+    taught,
+    teach,
+    train,
+    watch,
+    web,
+)
 from inkbus.cli.output import printable
 from inkbus.protocol.errors import ProtocolError
-
-COMMANDS = (
-    "serve", "web", "demo", "pen", "replay", "watch", "recognize", "explain", "index", "search", "teach",
-    "forget", "taught", "evaluate", "train", "status", "keys", "proxy",
-)  # fmt: skip
 
 app = typer.Typer(
     help="Recognise sketches while people draw them.",
@@ -24,11 +36,13 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-for name in COMMANDS:
-    module = f"inkbus.cli.{name.replace('-', '_')}"
-    if find_spec(module):
-        app.command(name)(getattr(import_module(module), name.replace("-", "_")))
-app.command()(train.train_encoder)
+for command in (
+    *(serve.serve, web.web, status.status, keys.keys, proxy.proxy),
+    *(demo.demo, pen.pen, replay.replay, watch.watch, teach.teach, forget.forget, taught.taught),
+    *(recognize.recognize, explain.explain, index.index, search.search),
+    *(evaluate.evaluate, train.train, train.train_encoder),
+):
+    app.command()(command)
 
 
 def main() -> None:
