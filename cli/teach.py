@@ -9,7 +9,7 @@ from typer import Option
 from inkbus.cli.arguments import Files, Json
 from inkbus.cli.connecting import Address, KeyFile
 from inkbus.cli.output import progress, say, say_json
-from inkbus.clients import Client, ProtocolError
+from inkbus.clients import Client, Example, ProtocolError, Taught
 
 
 def teach(
@@ -38,19 +38,22 @@ def teach(
     if len(lessons) > MAX_EXAMPLES:
         raise ValueError(f"a daemon holds {MAX_EXAMPLES} examples at most; for more, use `inkbus train`")
 
-    new: Counter[str] = Counter()
-    totals: dict[str, int] = {}
+    replies: list[Taught] = []
     with Client(address, key=key) as client, progress() as report:
-        for done, (place, name, strokes) in enumerate(lessons):
-            try:
-                taught = client.teach(name, strokes)
-            except ProtocolError as error:
-                kept = f" (the {done} before it are taught)" if done else ""
-                raise ValueError(f"{place}: {error}{kept}") from None
-            new[name] += taught.new
-            totals[name] = taught.examples
-            report("Teaching", done + 1, len(lessons))
-    for name, total in totals.items():
+
+        def note(reply: Taught) -> None:
+            replies.append(reply)
+            report("Teaching", len(replies), len(lessons))
+
+        try:
+            client.import_examples(
+                (Example("", name, [stroke.tolist() for stroke in ink]) for _, name, ink in lessons), note
+            )
+        except ProtocolError as error:
+            kept = f" (the {len(replies)} before it are taught)" if replies else ""
+            raise ValueError(f"{lessons[len(replies)][0]}: {error}{kept}") from None
+    new = Counter(reply.label for reply in replies if reply.new)
+    for name, total in {reply.label: reply.examples for reply in replies}.items():
         if as_json:
             say_json({"label": name, "new": new[name], "examples": total})
         else:

@@ -1,6 +1,6 @@
 """The pen's client."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from typing import Any, Generic, Self, TypeVar, Unpack
 
@@ -60,14 +60,25 @@ class BaseClient(Linked[L], Generic[L, C]):
     @call
     def teach(self, label: str, strokes: Strokes) -> Steps[replies.Taught]:
         """Add an example of a label, new or built in. It is on the daemon's disk when this returns."""
-        return self._teach(label, strokes)
+        return self._connection.ask(_lesson(label, strokes), replies.Taught)
 
     @call
-    def import_examples(self, examples: Iterable[Example]) -> Steps[int]:
-        """Teach what `export` gave. Returns how many were new."""
+    def import_examples(
+        self, examples: Iterable[Example], report: Callable[[replies.Taught], None] = lambda _: None
+    ) -> Steps[int]:
+        """Teach what `export` gave, and `report` each in order. Returns how many were new.
+
+        When one is refused, all before it are taught, and a few after it may be.
+        """
         new = 0
-        for each in examples:
-            new += (yield from self._teach(each.label, each.strokes)).new
+
+        def count(taught: replies.Taught) -> None:
+            nonlocal new
+            new += taught.new
+            report(taught)
+
+        lessons = (_lesson(each.label, each.strokes) for each in examples)
+        yield from self._connection.ask_each(lessons, replies.Taught, count)
         return new
 
     @call
@@ -109,13 +120,14 @@ class BaseClient(Linked[L], Generic[L, C]):
         request = requests.Export(label=label, after=0 if last is None else last.next or 0)
         return (yield from self._connection.ask(request, replies.Examples))
 
-    def _teach(self, label: str, strokes: Strokes) -> Steps[replies.Taught]:
-        return self._connection.ask(requests.Teach(label=label, **_fields(strokes)), replies.Taught)
+
+def _lesson(label: str, strokes: Strokes) -> requests.Teach:
+    return requests.Teach(label=label, **_fields(strokes))
 
 
 def _fields(strokes: Strokes, **options: Any) -> dict[str, Any]:
     """They are checked when the request is encoded."""
-    if isinstance(strokes, list):
+    if isinstance(strokes, list | tuple | Iterator):
         strokes = [each.points if isinstance(each, DrawnStroke) else each for each in strokes]
     return {"strokes": strokes, **options}
 

@@ -1,7 +1,7 @@
 """A pen's requests, asked again until they are answered."""
 
 import itertools
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from functools import partial
 from typing import Generic, TypeVar, cast
 
@@ -10,6 +10,7 @@ import zmq
 from inkbus.clients.link import KeyFile, L, Steps
 from inkbus.clients.mirror import Mirror
 from inkbus.protocol.codec import decode_reply, encode, validated
+from inkbus.protocol.errors import ProtocolError
 from inkbus.protocol.replies import Error, Recognition, Retrieval
 from inkbus.protocol.requests import Message
 
@@ -17,6 +18,9 @@ R = TypeVar("R", bound=Message)
 
 SEARCH_TIMEOUTS = 10
 """How many timeouts a search may take while the daemon keeps answering: the first one builds its index."""
+AHEAD = 32
+AHEAD_BYTES = 128 * 1024
+"""How far `ask_each` runs ahead of the replies."""
 
 
 class UnavailableError(TimeoutError):
@@ -46,11 +50,40 @@ class Connection(Generic[L]):
                 lambda: id in self._replies, lambda: self.link.send(frame), kind is Retrieval
             )
         finally:
-            del self._asked[id]
-            reply = self._replies.pop(id, None)
-        if isinstance(reply, Error):
-            raise reply.exception()
-        return cast(R, reply)
+            reply = self._forget(id)
+        return cast(R, _accepted(reply))
+
+    def ask_each(self, requests: Iterable[Message], kind: type[R], take: Callable[[R], None]) -> Steps[None]:
+        """As `ask`, with several under way at once. `take` gets the replies in order, up to an error."""
+        sent: dict[int, bytes] = {}
+
+        def again() -> None:
+            for id, frame in sent.items():
+                if id not in self._replies:
+                    self.link.send(frame)
+
+        def collect() -> Steps[None]:
+            for id in list(sent):
+                yield from self._wait(partial(self._replies.__contains__, id), again, False)
+                del sent[id]
+                take(cast(R, _accepted(self._forget(id))))
+
+        try:
+            for request in requests:
+                id = request.id = next(self.ids)
+                try:
+                    frame, _ = validated(request)
+                except ProtocolError:
+                    yield from collect()
+                    raise
+                sent[id], self._asked[id] = frame, kind
+                self.link.send(frame)
+                if len(sent) >= AHEAD or sum(map(len, sent.values())) >= AHEAD_BYTES:
+                    yield from collect()
+            yield from collect()
+        finally:
+            for id in sent:
+                self._forget(id)
 
     def settle(self, mirror: Mirror, wait: bool, search: bool = False) -> Steps[Recognition]:
         """Catch up with the recognition, or the retrieval, that answers a canvas's changes so far."""
@@ -66,6 +99,11 @@ class Connection(Generic[L]):
         """Stop keeping a canvas in step."""
         if mirror := self.mirrors.pop(name, None):
             mirror.closed = True
+
+    def _forget(self, id: int) -> Message | None:
+        """Stop waiting for a reply. Returns it if it has come."""
+        del self._asked[id]
+        return self._replies.pop(id, None)
 
     def _wait(self, done: Callable[[], bool], again: Callable[[], None], search: bool) -> Steps[None]:
         if search:
@@ -105,3 +143,9 @@ class Connection(Generic[L]):
 
     def _sync(self, mirror: Mirror) -> None:
         self.link.send(encode(mirror.sync(next(self.ids))))
+
+
+def _accepted(reply: Message | None) -> Message | None:
+    if isinstance(reply, Error):
+        raise reply.exception()
+    return reply

@@ -67,6 +67,14 @@ def test_a_file_with_a_fault_teaches_nothing(pupil, run, tmp_path, text, cause):
     assert cause in done.stderr
 
 
+def test_a_refused_drawing_is_named_by_its_line(pupil, run, tmp_path):
+    (tmp_path / "a.ndjson").write_text(line("arrow", ARROW) + line("flag", FLAG) + line("x" * 200, RUNE))
+    said = run("teach", tmp_path / "a.ndjson").stderr
+    assert "a.ndjson:3: label" in said
+    assert "the 2 before it are taught" in said
+    assert pupil.taught() == {"arrow": 1, "flag": 1}
+
+
 @pytest.mark.parametrize(
     "arguments", [[], ["arrow", "typo"], ["arrow", "--all"], ["arrow", "--example", "x"]]
 )

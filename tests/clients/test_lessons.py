@@ -3,7 +3,7 @@ import signal
 import numpy as np
 import pytest
 
-from inkbus.clients import Client, ProtocolError
+from inkbus.clients import Client, Example, ProtocolError
 from tests.support.daemon import QuickDaemon
 from tests.support.symbols import ARROW, RUNE
 
@@ -16,6 +16,7 @@ def test_a_canvas_is_taught_exported_and_imported_elsewhere():
             canvas.add_stroke(stroke)
         taught = client.teach("rune", canvas.strokes)
         assert (taught.new, client.teach("rune", RUNE).new) == (True, False)
+        assert client.teach("rune", (stroke for stroke in canvas.strokes)).example == taught.example
         for stroke in long:
             client.teach("long", [stroke])
         assert client.taught() == {"long": 3, "rune": 1}
@@ -25,6 +26,26 @@ def test_a_canvas_is_taught_exported_and_imported_elsewhere():
     with QuickDaemon() as daemon, Client(daemon.listen) as client:
         assert [client.import_examples(examples) for _ in range(2)] == [4, 0]
         assert (list(client.export()), client.recognize(RUNE).labels) == (examples, expected)
+
+
+def test_an_import_outlives_a_crash_and_stops_at_a_refusal():
+    def crash_once(reply):
+        reported.append(reply.label)
+        if len(reported) == 10:
+            daemon.stop(signal.SIGKILL)
+            daemon.start()
+
+    labels, reported = [f"rune {number}" for number in range(100)], []
+    examples = [Example("", label, RUNE) for label in labels]
+    with QuickDaemon() as daemon, Client(daemon.listen) as client:
+        client.import_examples(examples, crash_once)
+        assert (reported, client.taught()) == (labels, dict.fromkeys(labels, 1))
+        # The client refuses the one, and the daemon the other.
+        for bad in Example("", "a\nb", RUNE), Example("", "blank", []):
+            replies = []
+            with pytest.raises(ProtocolError):
+                client.import_examples([*examples[:40], bad, *examples[40:]], replies.append)
+            assert [reply.label for reply in replies] == labels[:40]
 
 
 def test_a_canvas_that_lists_a_forgotten_label_outlives_a_crash():
