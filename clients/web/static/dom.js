@@ -20,6 +20,11 @@ export function setText(element, text) {
   if (element.textContent !== text) element.textContent = text;
 }
 
+/** Leaves an equal value alone, so that the element is not laid out and painted again. */
+export function setAttribute(element, name, value) {
+  if (element.getAttribute(name) !== value) element.setAttribute(name, value);
+}
+
 /** Leaves alone the children that are in place, so that they keep the focus and are not painted again. */
 export function setChildren(parent, children) {
   const wanted = new Set(children);

@@ -19,14 +19,16 @@ function best(results, kind) {
 
 export class Gallery {
   #items;
+  #drawing;
   #tiles = new Map();
   #offered = new Set();
   #latest;
   // Pictures take a frame or two to make, so they wait for a lull, and the guess is painted first.
   #pace = lulled(120, 1500, (results) => this.#render(results));
 
-  constructor(items) {
+  constructor(items, drawing) {
     this.#items = items;
+    this.#drawing = drawing;
   }
 
   show({ results }) {
@@ -67,7 +69,8 @@ export class Gallery {
         { "aria-label": item.name, title: item.name, "data-kind": item.kind },
         picture(item),
       );
-      appear(tile);
+      // Each frame of a dozen fading tiles would hold up the ink, and the guess that follows it.
+      if (!this.#drawing.penDown) appear(tile);
     }
     outline(tile.firstChild, result);
     tile.onclick = () => {

@@ -24,7 +24,7 @@ const link = new Link(() => ({ page: "pad", secret: secret() }));
 const drawing = new Drawing();
 const sheet = new Sheet(byId("sheet"), drawing);
 const guesses = new Guesses();
-const gallery = new Gallery(new Items(link));
+const gallery = new Gallery(new Items(link), drawing);
 const canvas = new Canvas(link, drawing, {
   recognition(result) {
     guesses.show(result, drawing.penDown);

@@ -1,7 +1,7 @@
 // The pictures of retrieval results: fetched once, and made into elements.
 
 import { fitted } from "./curves.js";
-import { html, svg } from "./dom.js";
+import { html, setAttribute, svg } from "./dom.js";
 
 const KEPT = 400;
 
@@ -65,11 +65,11 @@ export function outline(photo, { size, box, outline: points }, whole = false) {
       [x1, y2],
     ]
   ).join("L")}Z`;
-  photo.querySelector(".outline").setAttribute("d", around);
-  photo.querySelector(".shade").setAttribute("d", `M0,0H${width}V${height}H0Z${around}`);
+  setAttribute(photo.querySelector(".outline"), "d", around);
+  setAttribute(photo.querySelector(".shade"), "d", `M0,0H${width}V${height}H0Z${around}`);
   const most = Math.min(width, height);
   const side = Math.min(most, Math.max(0.6 * most, 1.3 * (x2 - x1), 1.3 * (y2 - y1)));
   const start = (from, to, length) => Math.max(0, Math.min(length - side, (from + to - side) / 2));
   const view = whole ? [0, 0, width, height] : [start(x1, x2, width), start(y1, y2, height), side, side];
-  photo.setAttribute("viewBox", view.join(" "));
+  setAttribute(photo, "viewBox", view.join(" "));
 }

@@ -3,7 +3,8 @@
 let names = new Map();
 const originals = new WeakMap();
 
-export const say = (phrase) => names.get(phrase.toLowerCase()) ?? phrase;
+// The gateway's keys are in this form, in which "…" is three dots.
+export const say = (phrase) => names.get(phrase.normalize("NFKC").toLowerCase()) ?? phrase;
 
 export function translate(given) {
   names = new Map(Object.entries(given));

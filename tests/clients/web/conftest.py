@@ -24,7 +24,8 @@ def gateway(daemon):
 @pytest.fixture(scope="package")
 def kiosk(daemon, tmp_path_factory):
     names = tmp_path_factory.mktemp("lists") / "names.csv"
-    names.write_text("label;name\nhouse;Gebäude\nbarn;Gebäude\nUndo;Zurück\n", encoding="utf-8-sig")
+    table = "label;name\nhouse;Gebäude\nbarn;Gebäude\nUndo;Zurück\nA house, a cat, a sailboat…;Ein Haus…\n"
+    names.write_text(table, encoding="utf-8-sig")
     with Gateway(daemon, "--kiosk", "--pause", "600", "--names", names) as running:
         yield running
 
