@@ -47,6 +47,12 @@ def connect(socket: zmq.Socket[Any], address: str, key: Key | None) -> None:
         ) from None
 
 
+def monitor(socket: zmq.Socket[Any], events: int) -> Any:
+    """A socket of the same class, which receives those events."""
+    # pyzmq's own name for it comes from a descriptor, which a socket closed just now may have had.
+    return socket.get_monitor_socket(events, f"inproc://monitor-{secrets.token_hex(8)}")
+
+
 class BaseLink:
     def __init__(self, kind: int, address: str, key: KeyFile, take: Callable[[bytes], None]) -> None:
         """`take` is given each message that arrives."""
@@ -58,9 +64,7 @@ class BaseLink:
         self._patience = -1
         self._refusals: zmq.Socket[bytes] | None = None
         if self.key is not None:
-            # pyzmq's own name for it comes from a descriptor, which a socket closed just now may have had.
-            name = f"inproc://refusals-{secrets.token_hex(8)}"
-            self._refusals = self.socket.get_monitor_socket(zmq.EVENT_HANDSHAKE_FAILED_AUTH, name)
+            self._refusals = monitor(self.socket, zmq.EVENT_HANDSHAKE_FAILED_AUTH)
         try:
             connect(self.socket, address, self.key)
         except ValueError:

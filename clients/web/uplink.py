@@ -10,7 +10,7 @@ import zmq
 import zmq.asyncio
 from zmq.utils.monitor import parse_monitor_message
 
-from inkbus.clients.link import connect
+from inkbus.clients.link import connect, monitor
 from inkbus.protocol.codec import decode_reply
 from inkbus.protocol.keys import Key
 from inkbus.protocol.replies import Reply
@@ -42,8 +42,8 @@ class Uplink:
         self._address = address
         for option, value in _OPTIONS.items():
             self.socket.setsockopt(option, value)
-        self._monitor = self.socket.get_monitor_socket(
-            zmq.EVENT_HANDSHAKE_SUCCEEDED | zmq.EVENT_DISCONNECTED | _REFUSALS
+        self._monitor: zmq.asyncio.Socket = monitor(
+            self.socket, zmq.EVENT_HANDSHAKE_SUCCEEDED | zmq.EVENT_DISCONNECTED | _REFUSALS
         )
         try:
             connect(self.socket, address, key)
