@@ -67,13 +67,14 @@ def test_silence_is_explained(short_folder):
 def test_pen_and_subscriber_outlive_an_outage_in_mid_stroke(model):
     with (
         Daemon() as daemon,
-        Client(daemon.listen, timeout=1) as client,
+        Client(daemon.listen) as client,
         Subscriber(daemon.publish) as updates,
     ):
         canvas = client.open("a", exclude=["barn"])
         canvas.add_stroke(HOUSE[0])
         canvas.add_stroke(HOUSE[1][:1], done=False)
         daemon.stop(signal.SIGKILL)
+        client._connection.timeout = 0.1
         with pytest.raises(UnavailableError):
             canvas.add_stroke(HOUSE[1][1:])
         daemon.start()

@@ -1,5 +1,6 @@
 import asyncio
 from contextlib import closing
+from types import SimpleNamespace
 
 import zmq
 import zmq.asyncio
@@ -23,6 +24,10 @@ def test_a_canvas_whose_closing_was_never_heard_is_dropped_and_a_quiet_one_is_no
                     [topic("ink", name), encode(Ink(canvas=name, epoch="e", seq=1, strokes=[]))]
                 )
 
+    async def sleep(seconds):
+        """A sweep's wait lasts until the test ends it."""
+        await (waits.get() if seconds else asyncio.sleep(0))
+
     async def states():
         seen, address = asyncio.Queue(), f"ipc://{short_folder}/news"
         with (
@@ -32,11 +37,17 @@ def test_a_canvas_whose_closing_was_never_heard_is_dropped_and_a_quiet_one_is_no
             closing(Uplink(context, zmq.SUB, address, None)) as link,
         ):
             news = feed.Feed(link, lambda: seen.put_nowait(sorted(news.canvases)))
-            tasks = [asyncio.create_task(job) for job in (publish(proxy), news.listen(), news.sweep())]
-            found = [await seen.get() for _ in range(4)]
+            tasks = [asyncio.create_task(job) for job in (publish(proxy), news.listen())]
+            found = [await seen.get() for _ in range(2)]
+            tasks.append(asyncio.create_task(news.sweep()))
+            found.append(await seen.get())
+            waits.put_nowait(None)
+            found.append(await seen.get())
             for task in tasks:
                 task.cancel()
             return found
 
-    monkeypatch.setattr(feed, "QUIET_SECONDS", 0.6)
+    waits = asyncio.Queue()
+    monkeypatch.setattr(feed, "QUIET_SECONDS", 1e-9)
+    monkeypatch.setattr(feed, "asyncio", SimpleNamespace(sleep=sleep))
     assert run(states()) == [["lost"], ["lost", "quiet"], ["lost", "quiet"], ["quiet"]]
