@@ -9,7 +9,7 @@ from inkbus.clients import Client
 
 def demo() -> None:
     """Start a daemon of its own, draw a few things on it, and print the live guesses."""
-    with private_daemon() as (listen, _), Client(listen) as client:
+    with private_daemon() as listen, Client(listen) as client:
         for label, strokes in SAMPLES.items():
             say("")
             say(f"Drawing: {label}")

@@ -4,7 +4,7 @@ import logging
 import os
 import sys
 import threading
-from contextlib import ExitStack
+from contextlib import nullcontext
 from pathlib import Path
 from typing import Annotated
 
@@ -18,7 +18,8 @@ PAUSE = 45.0
 
 def web(
     standalone: Annotated[
-        bool, Option("--standalone", help="Start a daemon of its own, and open the pad if there is a screen.")
+        bool,
+        Option("--standalone", help="Start a daemon unless one runs, and open the pad if there is a screen."),
     ] = False,
     port: Annotated[
         int | None, Option(min=0, max=65535, help=f"By default {PORT}; 0 takes a free one.")
@@ -38,7 +39,7 @@ def web(
         Option(metavar="FILE", help="Serve HTTPS, with the certificate and key in this PEM file."),
     ] = None,
     kiosk: Annotated[
-        bool, Option("--kiosk", help="For visitors: no teaching, nothing unfit, and clearing after a pause.")
+        bool, Option("--kiosk", help="For visitors: no teaching or saving, and clearing after a pause.")
     ] = False,
     pause: Annotated[
         float | None,
@@ -54,8 +55,9 @@ def web(
 
     from platformdirs import user_state_path
 
-    from inkbus.cli.private import private_daemon
+    from inkbus.cli.private import default_daemon
     from inkbus.clients.web import service
+    from inkbus.clients.web.lists import DEFAULT_UNFIT
     from inkbus.clients.web.settings import Settings
     from inkbus.daemon.notify import Notifier
     from inkbus.protocol.addresses import default_listen, default_publish
@@ -68,24 +70,21 @@ def web(
     logging.basicConfig(format="inkbus: %(message)s")
     logging.getLogger("inkbus").setLevel(logging.INFO)
     notifier = Notifier()
-    state = state or user_state_path("inkbus") / "web"
-    with ExitStack() as stack:
-        if standalone:
-            listen, publish = stack.enter_context(private_daemon("--state", str(state / "daemon")))
-        settings = Settings(
-            listen=listen or default_listen(),
-            publish=publish or default_publish(),
-            key=Key.read(key) if key else None,
-            state=state,
-            port=PORT if port is None else port,
-            any_port=standalone and port is None,
-            reloads=not standalone,
-            network=network,
-            certificate=certificate,
-            pause=(pause or PAUSE) if kiosk else None,
-            unfit=unfit,
-            names=names,
-        )
+    settings = Settings(
+        listen=listen or default_listen(),
+        publish=publish or default_publish(),
+        key=Key.read(key) if key else None,
+        state=state or user_state_path("inkbus") / "web",
+        port=PORT if port is None else port,
+        any_port=standalone and port is None,
+        reloads=not standalone,
+        network=network,
+        certificate=certificate,
+        pause=(pause or PAUSE) if kiosk else None,
+        unfit=unfit or DEFAULT_UNFIT,
+        names=names,
+    )
+    with default_daemon() if standalone else nullcontext():
         asyncio.run(service.serve(settings, notifier, _open if standalone and not network else None))
 
 

@@ -8,7 +8,7 @@ from msgspec.structs import replace
 from inkbus.clients.web.lists import folded, words
 from inkbus.protocol.errors import Code
 from inkbus.protocol.fields import Guess, Result
-from inkbus.protocol.replies import Error, Item, Recognition, Reply, Retrieval
+from inkbus.protocol.replies import Description, Error, Item, Recognition, Reply, Retrieval
 
 
 class Curation:
@@ -31,7 +31,12 @@ class Curation:
                 if name := self._name(reply):
                     return replace(reply, name=name)
                 return Error(id=reply.id, code=Code.FORBIDDEN, message="item: it is unfit", field="item")
+            case Description():
+                return replace(reply, labels=[label for label in reply.labels if self.shows(label)])
         return reply
+
+    def shows(self, label: str) -> bool:
+        return self._shown(label) is not None
 
     def _recognition(self, reply: Recognition) -> Recognition:
         merged: dict[str, float] = {}
@@ -44,7 +49,7 @@ class Curation:
         return replace(reply, sure=sure, labels=[Guess(name, min(1.0, merged[name])) for name in best])
 
     def _name(self, found: Result | Item) -> str | None:
-        return None if found.label and not self._shown(found.label) else self._shown(found.name)
+        return None if found.label and not self.shows(found.label) else self._shown(found.name)
 
     def _show(self, label: str) -> str | None:
         """The display name, or None if it or the label is unfit."""

@@ -4,6 +4,7 @@ import asyncio
 import secrets
 from collections import Counter
 from contextlib import closing
+from functools import partial
 
 import zmq
 import zmq.asyncio
@@ -12,7 +13,7 @@ from aiohttp import WSCloseCode, web
 from inkbus.clients.web import relay
 from inkbus.clients.web.access import Access
 from inkbus.clients.web.curation import Curation
-from inkbus.clients.web.lists import DEFAULT_UNFIT, read_names, read_unfit
+from inkbus.clients.web.lists import read_names, read_unfit
 from inkbus.clients.web.messages import Hangup, Hello, Moderate, Welcome
 from inkbus.clients.web.page import Fields, Page, parsed
 from inkbus.clients.web.settings import Settings
@@ -22,6 +23,8 @@ from inkbus.protocol.errors import Code, ProtocolError
 
 MAX_PAGES = 128
 """Each takes five file descriptors, of the 1,024 that a process usually has."""
+SPARE_PAGES = 8
+"""More, for walls and operators alone, so that pads cannot keep them out."""
 MAX_UNNAMED = 32
 """Connections from one address that have yet to say hello. They take no page's place."""
 HELLO_SECONDS = 5.0
@@ -41,7 +44,9 @@ class Gateway:
             self._link(zmq.SUB, address).close()  # A bad address stops the start, not the first page.
         self.access = Access(settings.state, settings.network, kiosk=settings.pause is not None)
         self._wall = Wall(
-            settings.state / "wall.json", lambda: self._link(zmq.SUB, settings.publish), lambda: self._public
+            settings.state / "wall.json",
+            partial(self._link, zmq.SUB, settings.publish),
+            lambda: self._curation,
         )
 
     def reload(self) -> None:
@@ -84,12 +89,12 @@ class Gateway:
         role = self.access.role(hello.token)
         if role not in (hello.page, "operator"):
             return Hangup.REFUSED
-        if len(self._pages) >= MAX_PAGES:
+        if len(self._pages) >= MAX_PAGES + (0 if hello.page == "pad" else SPARE_PAGES):
             return WSCloseCode.TRY_AGAIN_LATER
         teach = hello.page == "pad" and role == "operator" and self._settings.pause is None
         self._pages.add(page)
         try:
-            await page.send(Welcome(teach=teach, pause=self._settings.pause, names=self._public.names))
+            await page.send(Welcome(teach=teach, pause=self._settings.pause, names=self._curation.names))
             with closing(self._link(zmq.DEALER, self._settings.listen)) as link:
                 if hello.page == "pad":
                     await self._serve_pad(page, link, hello.secret or secrets.token_hex(), teach)
@@ -102,7 +107,7 @@ class Gateway:
     async def _serve_pad(self, page: Page, link: Uplink, secret: str, teach: bool) -> None:
         canvas = relay.canvas_name(secret)
         allowed = relay.TEACHING if teach else relay.DRAWING
-        pad = relay.Relay(page, link, allowed, canvas, lambda: self._private if teach else self._public)
+        pad = relay.Relay(page, link, allowed, canvas, lambda: self._curation)
         jobs = [page.answer(pad.forward), pad.pass_replies(), pad.pass_changes(), pad.beat()]
         if self._settings.pause is not None:
             jobs.append(pad.close_after(self._settings.pause + KIOSK_GRACE))
@@ -118,7 +123,7 @@ class Gateway:
                 await pad.close()
 
     async def _serve_wall(self, page: Page, link: Uplink, operator: bool) -> None:
-        fetcher = relay.Relay(page, link, relay.WATCHING, "", lambda: self._public)
+        fetcher = relay.Relay(page, link, relay.WATCHING, "", lambda: self._curation)
 
         async def handle(request: Fields) -> None:
             if request.get("type") != "moderate":
@@ -138,6 +143,4 @@ class Gateway:
     def _read_lists(self) -> None:
         given = self._settings
         names = read_names(given.names) if given.names else {}
-        self._public = Curation(read_unfit(given.unfit or DEFAULT_UNFIT), names)
-        # Whoever may teach must see every label, unless a list was asked for.
-        self._private = self._public if given.unfit else Curation(frozenset(), names)
+        self._curation = Curation(read_unfit(given.unfit), names)

@@ -16,6 +16,7 @@ from inkbus.clients.web.uplink import Uplink
 from inkbus.protocol import requests
 from inkbus.protocol.codec import encode
 from inkbus.protocol.errors import Code, ProtocolError
+from inkbus.protocol.limits import MAX_NAME_LENGTH
 
 
 def _types(union: Any) -> frozenset[str]:
@@ -49,6 +50,10 @@ class Relay:
             raise ProtocolError(Code.UNKNOWN_TYPE, "type: it is absent or unknown", "type")
         if kind not in self._allowed:
             raise ProtocolError(Code.FORBIDDEN, f"type: this page may not send `{kind}`", "type")
+        label = request.get("label")
+        if kind == "teach" and isinstance(label, str) and not self._curation().shows(label[:MAX_NAME_LENGTH]):
+            message = "label: no page would show it, since it is on the list of unfit words; see --unfit"
+            raise ProtocolError(Code.FORBIDDEN, message, "label")
         try:
             frame = msgspec.msgpack.encode(request | {"canvas": self._canvas})
         except (OverflowError, RecursionError) as error:

@@ -10,7 +10,6 @@ from typing import Protocol
 
 from inkbus.clients.web import state
 from inkbus.clients.web.gateway import Gateway
-from inkbus.clients.web.lists import DEFAULT_UNFIT
 from inkbus.clients.web.server import serving
 from inkbus.clients.web.settings import Settings
 
@@ -53,8 +52,7 @@ def _announce(gateway: Gateway, settings: Settings, port: int) -> str:
         path = settings.state / "links.txt"
         state.write(path, "".join(f"{role:9}{link}\n" for role, link in whole.items()).encode())
         log.info("the addresses with their tokens are in %s", path)
-    if settings.pause is not None:
-        log.info("leaving out what is listed in %s", settings.unfit or DEFAULT_UNFIT)
+    log.info("leaving out the words in %s; --unfit gives another list", settings.unfit)
     log.info("ready: pad=%s", plain["pad"])
     for role, link in (whole if sys.stdout.isatty() else plain).items():
         print(f"  {role:9}{link}", flush=True)

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from pathlib import Path
 
+from inkbus.clients.web.lists import DEFAULT_UNFIT
 from inkbus.protocol.keys import Key
 
 
@@ -23,5 +24,5 @@ class Settings:
     certificate: Path | None = None
     pause: float | None = None
     """Makes it a kiosk, whose pads clear after this many seconds."""
-    unfit: Path | None = None
+    unfit: Path = DEFAULT_UNFIT
     names: Path | None = None

@@ -91,13 +91,20 @@ def test_a_kiosk_teaches_nobody_and_keeps_visitors_from_the_other_pages(kiosk):
             Socket(kiosk, page)
 
 
-def test_unfit_guesses_reach_only_those_who_teach(gateway, kiosk, network):
+def test_unfit_guesses_reach_no_pad(gateway, kiosk, network):
     def guessed(server, **hello):
         with Socket(server, "pad", **hello) as pad:
             return {guess["label"] for guess in pad.sync(SAMPLES["sun"], labels=["rifle", "sun"])["labels"]}
 
-    assert guessed(gateway) == {"rifle", "sun"}
-    assert guessed(kiosk) == guessed(network, token=network.token("pad")) == {"sun"}
+    assert guessed(gateway) == guessed(kiosk) == guessed(network, token=network.token("pad")) == {"sun"}
+
+
+def test_an_unfit_name_is_neither_offered_for_teaching_nor_taught_unseen(gateway, client):
+    with Socket(gateway, "pad") as pad:
+        pad.send("describe")
+        assert {"rifle", "sun"} & set(pad.next("description")["labels"]) == {"sun"}
+        assert refusal(pad, "teach", label="My Sword", strokes=SAMPLES["sun"]) == "forbidden"
+    assert client.taught() == {}
 
 
 def test_tokens_are_private_unlogged_and_the_same_after_a_restart(network):

@@ -65,6 +65,7 @@ def test_connections_are_bounded_and_their_places_come_free(gateway):
         assert all(greeted() for _ in range(MAX_PAGES))
         with pytest.raises(HungUpError, match=str(aiohttp.WSCloseCode.TRY_AGAIN_LATER.value)):
             greeted()
+        assert stack.enter_context(Socket(gateway, "operator")).welcome
         for _ in range(MAX_UNNAMED):
             stack.enter_context(Socket(gateway))
         with pytest.raises(aiohttp.WSServerHandshakeError, match="429"):

@@ -8,6 +8,7 @@ import subprocess
 import pytest
 
 from inkbus.cli.samples import SAMPLES
+from inkbus.clients import Client, Subscriber
 from inkbus.daemon import keyring
 from tests.support.daemon import QuickDaemon, eventually, inkbus, make_key
 from tests.support.gateway import Gateway
@@ -46,23 +47,34 @@ def test_systemd_hears_of_readiness_life_and_reloads_which_keep_good_lists(daemo
         hear(b"STOPPING=1")
 
 
-def test_standalone_opens_the_pad_keeps_what_is_taught_and_goes_with_its_terminal(tmp_path):
+@pytest.fixture
+def own_defaults(short_folder, tmp_path, monkeypatch):
+    """The default addresses and state folder are this test's, and its browser only notes the address."""
     opener = tmp_path / "browser"
     opener.write_text(f'#!/bin/sh\necho "$1" > {tmp_path}/opened\n')
     opener.chmod(0o700)
-    with Gateway(
-        None, "--standalone", env=os.environ | {"DISPLAY": ":none", "BROWSER": str(opener)}
-    ) as gateway:
+    own = {"XDG_RUNTIME_DIR": short_folder, "XDG_STATE_HOME": tmp_path, "DISPLAY": ":none", "BROWSER": opener}
+    for variable, value in own.items():
+        monkeypatch.setenv(variable, str(value))
+
+
+@pytest.mark.usefixtures("own_defaults")
+def test_standalone_opens_the_pad_keeps_what_is_taught_and_goes_with_its_terminal(tmp_path):
+    with Gateway(None, "--standalone") as gateway:
         eventually(
             lambda: (tmp_path / "opened").exists() and gateway.url in (tmp_path / "opened").read_text()
         )
-        with Socket(gateway, "pad") as pad:
-            pad.send("teach", label="mine", strokes=SYMBOL)
-            pad.next("taught")
+        with Client() as client, Subscriber() as updates, Socket(gateway, "pad") as pad:
+            client.teach("mine", SYMBOL)
+            pad.sync(SYMBOL)
+            assert updates.receive(30).labels[0].label == "mine"
         assert gateway.stop(signal.SIGHUP) == 0
-        gateway.start()  # A daemon that was left behind would still hold the state folder.
-        with Socket(gateway, "pad") as pad:
+    # A daemon that was left behind would still hold the addresses.
+    with QuickDaemon(own_sockets=False, env=dict(os.environ)), Client() as client:
+        with Gateway(None, "--standalone") as gateway, Socket(gateway, "pad") as pad:
+            assert "using the daemon that runs" in gateway.log
             assert pad.sync(SYMBOL)["labels"][0]["label"] == "mine"
+        assert client.taught() == {"mine": 1}
 
 
 def test_it_reaches_a_daemon_with_its_key_and_says_when_that_is_refused(tmp_path):
