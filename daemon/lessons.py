@@ -1,5 +1,8 @@
 """The model in use, and what it is taught. Whatever touches the disk runs in a lane."""
 
+from collections import deque
+from collections.abc import Sequence
+
 from inkbus.daemon.health import Health
 from inkbus.daemon.lane import Lane, Task
 from inkbus.daemon.outbox import Outbox
@@ -9,8 +12,11 @@ from inkbus.models import Model
 from inkbus.protocol.codec import encode
 from inkbus.protocol.errors import Code, ProtocolError
 from inkbus.protocol.fields import TaughtLabel
-from inkbus.protocol.requests import Export, Forget, ListTaught, Teach, WithOptions
+from inkbus.protocol.replies import Forgotten, Taught
+from inkbus.protocol.requests import Export, Forget, ListTaught, Message, Teach, WithOptions
 
+_BATCH = 32
+"""Lessons of one client that may share a write to the disk."""
 _LEAST_WEIGHT = 100
 """What a waiting request counts as, in points."""
 
@@ -25,6 +31,7 @@ class Lessons:
         self._outbox = outbox
         self._lane = lane
         self._health = health
+        self._waiting: dict[bytes, deque[Teach | Forget | ListTaught | Export]] = {}
 
     def choose(self, request: WithOptions, *, held: bool) -> Choice:
         while True:  # A reload may swap the model meanwhile, and options fit one model only.
@@ -43,7 +50,8 @@ class Lessons:
             )
         self._lane.check_room(peer)
         points = sum(len(points) + 1 for points in request.strokes) if isinstance(request, Teach) else 0
-        self._lane.add(self._handle(peer, request), peer, max(points, _LEAST_WEIGHT))
+        self._waiting.setdefault(peer, deque()).append(request)
+        self._lane.add(self._serve(peer), peer, max(points, _LEAST_WEIGHT))
 
     def load(self, folder: str | None) -> Task:
         """Raises where the model is broken, and then keeps the one that it had."""
@@ -57,17 +65,38 @@ class Lessons:
         self.own_labels = (yield load).labels
         self._health.name_model(folder)
 
-    def _handle(self, peer: bytes, request: Teach | Forget | ListTaught | Export) -> Task:
-        with self._outbox.refusing(peer, request.id):
-            try:
-                frame = yield lambda: encode(self._teaching.handle(request))
-            except ProtocolError as error:
-                if error.code == Code.STORAGE:
-                    self._health.note("disk", "the store of taught examples fails")
-                raise
-            if isinstance(request, Teach | Forget):
+    def _serve(self, peer: bytes) -> Task:
+        """There is one of these for each request, but it takes along the lessons that follow a lesson."""
+        if (queue := self._waiting.get(peer)) is None:
+            return
+        first = queue.popleft()
+        lessons = [first] if isinstance(first, Teach) else []
+        while 0 < len(lessons) < _BATCH and queue and isinstance(following := queue[0], Teach):
+            lessons.append(following)
+            queue.popleft()
+        if not queue:
+            del self._waiting[peer]
+        requests: Sequence[Message] = lessons or [first]
+        replies: list[Message | Exception]
+        try:
+            replies = (
+                yield lambda: (
+                    self._teaching.teach(lessons)
+                    if isinstance(first, Teach)
+                    else [self._teaching.handle(first)]
+                )
+            )
+        except Exception as error:
+            replies = [error for _ in requests]
+        for request, reply in zip(requests, replies, strict=True):
+            if isinstance(reply, Exception):
+                self._outbox.refuse(peer, reply, request.id)
+            else:
+                self._outbox.send(peer, encode(reply))
+            if isinstance(reply, Taught | Forgotten):
                 self._health.note("disk", None)
-            self._outbox.send(peer, frame)
+            elif isinstance(reply, ProtocolError) and reply.code == Code.STORAGE:
+                self._health.note("disk", "the store of taught examples fails")
 
 
 def _options_alone(request: WithOptions) -> WithOptions:

@@ -57,11 +57,21 @@ class Store:
                 # Sharing the log with other programs takes room on the disk; holding it alone takes none.
                 self._db = self._open("EXCLUSIVE")
 
+    @contextmanager
+    def transaction(self) -> Iterator[sqlite3.Connection]:
+        """The changes within reach the disk together, when the outermost one ends."""
+        if self._db.in_transaction:
+            yield self._db
+            return
+        with self._faults("written"), self._db as db:
+            db.execute("BEGIN IMMEDIATE")
+            yield db
+
     def add(self, example: str, label: str, strokes: list[Doubles], reader: str, traits: bytes) -> bool:
         """Returns whether the example is new."""
         lengths = np.array([len(stroke) for stroke in strokes], "<u4").tobytes()
         row = example, label, reader, traits, lengths, np.concatenate(strokes).astype("<f8").tobytes()
-        with self._faults("written"), self._db as db:
+        with self.transaction() as db:
             if db.execute("SELECT 1 FROM examples WHERE example = ?", (example,)).fetchone():
                 return False
             db.execute("INSERT INTO examples VALUES (NULL, ?, ?, ?, ?, ?, ?)", row)
@@ -69,7 +79,7 @@ class Store:
 
     def remove(self, label: str, example: str | None) -> None:
         """One of a label's examples, or all."""
-        with self._faults("written"), self._db as db:
+        with self.transaction() as db:
             if db.execute(
                 "DELETE FROM examples WHERE label = ? AND example = coalesce(?, example)", (label, example)
             ).rowcount:
@@ -94,7 +104,7 @@ class Store:
 
     def renew(self, reader: str, traits: dict[int, bytes]) -> None:
         """Replace the traits of the examples with these numbers."""
-        with self._faults("written"), self._db as db:
+        with self.transaction() as db:
             rows = [(reader, data, number) for number, data in traits.items()]
             db.executemany("UPDATE examples SET reader = ?, traits = ? WHERE number = ?", rows)
 

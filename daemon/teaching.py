@@ -1,22 +1,23 @@
 """Teaching on the wire: each change goes to the store first, and then to the model."""
 
-import logging
-from contextlib import suppress
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import numpy as np
 
+from inkbus.daemon.logs import log
 from inkbus.daemon.store import Store, StoreError
 from inkbus.models import InkError, Model, OptionError, Options, UnknownLabelError
+from inkbus.models.arrays import Doubles
 from inkbus.models.model import checked_strokes
+from inkbus.models.taught import MAX_EXAMPLES, MAX_TAUGHT_LABELS
 from inkbus.models.taught.model import FullError, Lesson, TeachableModel
 from inkbus.protocol.errors import Code, ProtocolError
 from inkbus.protocol.fields import Example, TaughtLabel
 from inkbus.protocol.ledger import check_size, flatten
 from inkbus.protocol.replies import Examples, Forgotten, Listing, Taught
 from inkbus.protocol.requests import Export, Forget, ListTaught, Teach, WithOptions
-
-log = logging.getLogger(__name__)
 
 PAGE_POINTS = 2_000
 """An export's page ends with the example that takes it past this."""
@@ -25,7 +26,7 @@ _BATCH = 256
 
 
 class Teaching:
-    """One thread at a time calls `handle` and `reload`. Another may go on recognising meanwhile."""
+    """One thread at a time calls `teach`, `handle` and `reload`. Another may go on recognising meanwhile."""
 
     def __init__(self, model: Model, state: Path | None) -> None:
         self._store = Store(state)
@@ -48,13 +49,39 @@ class Teaching:
         except OptionError as error:
             raise _refusal(error) from None
 
-    def handle(
-        self, request: Teach | Forget | ListTaught | Export
-    ) -> Taught | Forgotten | Listing | Examples:
+    def teach(self, requests: Sequence[Teach]) -> list[Taught | ProtocolError]:
+        """They share one write to the disk, which is most of what a lesson takes."""
+        model, counts = self.model, self.model.taught
+        room = min(MAX_EXAMPLES - sum(counts.values()), MAX_TAUGHT_LABELS - len(counts))
+        if len(requests) > max(room, 1):  # Each must see those before it, to know whether it fits.
+            return [reply for request in requests for reply in self.teach([request])]
+        refused: dict[int, ProtocolError] = {}
+        ready: dict[int, tuple[Lesson, list[Doubles]]] = {}
+        for i, request in enumerate(requests):
+            try:
+                ready[i] = self._prepare(request)
+            except ProtocolError as error:
+                refused[i] = error
         try:
+            with _storage_faults(), self._store.transaction():
+                new = {
+                    i: self._store.add(example, label, strokes, model.reader.version, traits.tobytes())
+                    for i, ((example, label, traits), strokes) in ready.items()
+                }
+        except ProtocolError as error:
+            return [refused.get(i, error) for i in range(len(requests))]
+        replies: dict[int, Taught | ProtocolError] = dict(refused)
+        for i, (lesson, _) in ready.items():
+            model.learn([lesson])
+            count = model.taught[lesson.label]
+            replies[i] = Taught(
+                id=requests[i].id, label=lesson.label, example=lesson.example, examples=count, new=new[i]
+            )
+        return [replies[i] for i in range(len(requests))]
+
+    def handle(self, request: Forget | ListTaught | Export) -> Forgotten | Listing | Examples:
+        with _storage_faults():
             match request:
-                case Teach():
-                    return self._teach(request)
                 case Forget():
                     return self._forget(request)
                 case ListTaught():
@@ -63,28 +90,21 @@ class Teaching:
                     )
                 case Export():
                     return self._export(request)
+
+    def close(self) -> None:
+        self._store.close()
+
+    def _prepare(self, request: Teach) -> tuple[Lesson, list[Doubles]]:
+        check_size(sum(map(len, request.strokes)), len(request.strokes), "strokes")
+        strokes = [np.frombuffer(flatten(points)).reshape(-1, 2) for points in request.strokes if points]
+        try:
+            return self.model.prepare(request.label, strokes), strokes
         except OptionError as error:
             raise _refusal(error) from None
         except InkError as error:
             raise ProtocolError(Code.BAD_FIELD, str(error), "strokes") from None
         except FullError as error:
             raise ProtocolError(Code.FULL, str(error)) from None
-        except StoreError as error:
-            log.error("%s", error)
-            # The client learns the cause, but not the path.
-            raise ProtocolError(Code.STORAGE, f"the daemon's store failed: {error.__cause__}") from None
-
-    def close(self) -> None:
-        self._store.close()
-
-    def _teach(self, request: Teach) -> Taught:
-        check_size(sum(map(len, request.strokes)), len(request.strokes), "strokes")
-        strokes = [np.frombuffer(flatten(points)).reshape(-1, 2) for points in request.strokes if points]
-        model = self.model
-        example, label, traits = lesson = model.prepare(request.label, strokes)
-        new = self._store.add(example, label, strokes, model.reader.version, traits.tobytes())
-        model.learn([lesson])
-        return Taught(id=request.id, label=label, example=example, examples=model.taught[label], new=new)
 
     def _forget(self, request: Forget) -> Forgotten:
         self._store.remove(request.label, request.example)
@@ -117,6 +137,16 @@ class Teaching:
                 with suppress(StoreError):  # The next start is as slow as this one, and no worse.
                     self._store.renew(reader.version, renewed)
         return model
+
+
+@contextmanager
+def _storage_faults() -> Iterator[None]:
+    try:
+        yield
+    except StoreError as error:
+        log.error("%s", error)
+        # The client learns the cause, but not the path.
+        raise ProtocolError(Code.STORAGE, f"the daemon's store failed: {error.__cause__}") from None
 
 
 def _refusal(error: OptionError) -> ProtocolError:

@@ -35,6 +35,20 @@ def test_an_open_canvas_knows_a_lesson_from_its_next_change_on():
         assert "mark" not in [guess["label"] for guess in wire.ask("redo", canvas="a", seq=3)["labels"]]
 
 
+def test_lessons_sent_together_are_answered_as_if_one_by_one():
+    requests = [("teach", "a", MARK), ("teach", "a", HOUSE), ("teach", "b", []), ("teach", "a", MARK)]
+    requests += [("forget", "a", []), ("teach", "a", MARK)]
+    with QuickDaemon() as daemon, Wire(daemon.listen) as wire:
+        for id, (kind, label, strokes) in enumerate(requests * 3):
+            wire.send(kind, id=id, label=f"{label}{id // 6}", strokes=strokes)
+        replies = wire.until(id=17)
+    assert [reply["id"] for reply in replies] == list(range(18))
+    outcomes = [
+        [reply[key] for key in ("new", "examples", "code", "removed") if key in reply] for reply in replies
+    ]
+    assert outcomes == 3 * [[True, 1], [True, 2], ["bad_field"], [False, 2], [2], [True, 1]]
+
+
 def test_a_slow_disk_holds_up_no_pen(tmp_path):
     with (
         QuickDaemon("--state", tmp_path) as daemon,

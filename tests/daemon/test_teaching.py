@@ -16,7 +16,10 @@ from tests.support.symbols import ARROW, RUNE, SYMBOLS
 
 
 def teach(teaching, label, strokes):
-    return teaching.handle(validated(Teach(label=label, strokes=strokes))[1])
+    (reply,) = teaching.teach([validated(Teach(label=label, strokes=strokes))[1]])
+    if isinstance(reply, ProtocolError):
+        raise reply
+    return reply
 
 
 @pytest.fixture
@@ -90,3 +93,10 @@ def test_a_refused_lesson_is_not_stored(teaching, monkeypatch, label, strokes, c
         teach(teaching, label, strokes)
     assert (refusal.value.code, refusal.value.field) == (code, field)
     assert len(teaching.handle(Export()).examples) == 3
+
+
+def test_lessons_that_come_together_cannot_pass_a_limit(teaching, monkeypatch):
+    for each in module, teachable:
+        monkeypatch.setattr(each, "MAX_TAUGHT_LABELS", 5)
+    requests = [validated(Teach(label=label, strokes=RUNE))[1] for label in "abc"]
+    assert [getattr(reply, "code", None) for reply in teaching.teach(requests)] == [None, None, "full"]
