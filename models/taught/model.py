@@ -47,7 +47,6 @@ class TeachableModel(Model):
         self._held: dict[str, set[str]] = {}
         """Each taught label's examples."""
         self._changing = threading.RLock()
-        self._defaults = self.options()
 
     @property
     def vocabulary(self) -> Vocabulary:
@@ -114,7 +113,8 @@ class TeachableModel(Model):
         return len(gone)
 
     def canvas(self) -> Canvas:
-        return _Canvas(self.recogniser, self._defaults)
+        # Options refer to their model, which would outlive its last use if it kept any.
+        return _Canvas(self.recogniser, self.options())
 
     def options(
         self,

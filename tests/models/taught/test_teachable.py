@@ -1,4 +1,6 @@
+import gc
 import threading
+import weakref
 from dataclasses import replace
 
 import numpy as np
@@ -37,6 +39,19 @@ def test_with_nothing_taught_or_all_forgotten_it_is_the_model_itself(model, pupi
         assert each.recognize(HOUSE, each.options(**options)) == model.recognize(
             HOUSE, model.options(**options)
         )
+
+
+def test_a_model_goes_with_its_last_user_without_the_cycle_collector(model):
+    gc.disable()
+    try:
+        pupil = model.teachable()
+        pupil.teach("flag", FLAG)
+        pupil.recognize(FLAG)
+        alive = weakref.ref(pupil)
+        del pupil
+        assert alive() is None
+    finally:
+        gc.enable()
 
 
 @pytest.mark.parametrize("labels", [None, list(SYMBOLS), [*SYMBOLS, "cat", "sun"]])
