@@ -1,5 +1,8 @@
 """`inkbus recognize`"""
 
+import atexit
+import gc
+
 from inkbus.cli.arguments import Exclude, Files, Json, Labels, ModelFolder, Target, Top
 from inkbus.cli.output import progress_beside_results, say, say_json, summary
 
@@ -14,6 +17,9 @@ def recognize(
     as_json: Json = False,
 ) -> None:
     """Recognise the drawings in files, without a daemon. Prints a line a drawing, in order."""
+    # Looking through numba's objects for cycles, while it loads and again at exit, takes a sixth of a start.
+    gc.set_threshold(200_000)
+    atexit.register(gc.freeze)
     from inkbus.models import Model
     from inkbus.models.ink import read_drawings
 
@@ -26,15 +32,8 @@ def recognize(
                 line = {"labels": [guess._asdict() for guess in result.labels], "sure": result.sure}
                 if result.target is not None:
                     line["target"] = result.target._asdict()
-                say_json(
-                    line
-                    | {
-                        "path": drawing.path,
-                        "line": drawing.line,
-                        "word": drawing.label,
-                        "key_id": drawing.key,
-                    }
-                )
+                about = {"path": drawing.path, "line": drawing.line, "word": drawing.label}
+                say_json(line | about | {"key_id": drawing.key})
             else:
                 say(f"{drawing.path}:{drawing.line}: {summary(result)}")
             report("Recognising", count, None)
