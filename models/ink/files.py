@@ -1,7 +1,7 @@
-"""Finding drawings' files, and handing each to the reader of its format."""
+"""Handing each file of drawings to the reader of its format."""
 
 import gzip
-import os
+import logging
 import re
 import zlib
 from collections.abc import Callable, Iterable, Iterator
@@ -13,80 +13,39 @@ from typing import Any
 from inkbus.models.errors import InkError
 from inkbus.models.ink import excalidraw, inkml, markup, quickdraw
 from inkbus.models.ink.drawing import Drawing, Entry, PlacedError
+from inkbus.models.ink.folders import Paths, find_labelled
 
 MAX_DOCUMENT_BYTES = 32 * 1024 * 1024
 """Of a file that is read whole, after unzipping."""
 
 PICTURE_SUFFIXES = (".png", ".jpg", ".jpeg", ".webp", ".tif", ".tiff", ".bmp", ".gif")
+NDJSON_SUFFIXES = (".ndjson", ".ndjson.gz", ".jsonl", ".jsonl.gz")
 _MARKUP = (".svg", ".svgz", ".inkml", ".xml")
 _EXCALIDRAW = (".excalidraw", ".excalidrawlib", ".excalidraw.json")
-SUFFIXES = (".ndjson", ".ndjson.gz", ".jsonl", ".jsonl.gz", *_MARKUP, *_EXCALIDRAW, *PICTURE_SUFFIXES)
+SUFFIXES = (*NDJSON_SUFFIXES, *_MARKUP, *_EXCALIDRAW, *PICTURE_SUFFIXES)
 """The files that are taken from a folder. A file that is named is read whatever its name."""
 
 _PICTURE_START = re.compile(rb"\x89PNG|\xff\xd8\xff|GIF8|RIFF|II\*\0|MM\0\*|BM")
 _MARKUP_START = re.compile(rb"[\xef\xbb\xbf\xfe\xff\0\s]*<")
 _EXCALIDRAW_START = re.compile(rb'[\xef\xbb\xbf\s]*\{\s*"type"\s*:\s*"excalidraw')
 
-Paths = Iterable[str | PathLike[str]]
 Wanted = Callable[[str | None], bool]
 
 
 def read_drawings(paths: Paths, wanted: Wanted = lambda _: True) -> Iterator[Drawing]:
     """The drawings in these files and folders whose label is `wanted`, in order."""
     # All paths are looked at first, so that a mistyped one fails before hours of work.
-    for file, label in find_labelled(paths, SUFFIXES):
+    for file, label in find_labelled(paths, SUFFIXES, _left_out, exclusive=NDJSON_SUFFIXES):
         yield from read_file(file, label, wanted)
 
 
 def find(paths: Paths, suffixes: Iterable[str]) -> list[Path]:
     """The files that are named, and those in the folders that have one of these lower-case suffixes."""
-    return [file for file, _ in find_labelled(paths, suffixes)]
+    return [file for file, _ in find_labelled(paths, tuple(suffixes), _left_out)]
 
 
-def find_labelled(paths: Paths, suffixes: Iterable[str]) -> list[tuple[Path, str | None]]:
-    """As `find`, each with the label that its folder gives it, if there is a folder a label."""
-    given, endings = [Path(path) for path in paths], tuple(suffixes)
-    several = sum(path.is_dir() for path in given) > 1
-    found: list[tuple[Path, str | None]] = []
-    for path in given:
-        if not path.exists():
-            raise InkError(f"{path}: no such file or folder")
-        if not path.is_dir():
-            found.append((path, None))
-            continue
-        files = _walk(path, endings)
-        if not files:
-            raise InkError(f"{path}: the folder holds no {', '.join(endings)} file")
-        own = path.resolve().name if several else None
-        found += [(file, own if file.parent == path else file.parent.name) for file in files]
-    return found
-
-
-def _walk(top: Path, suffixes: tuple[str, ...]) -> list[Path]:
-    def refuse(error: OSError) -> None:
-        raise InkError(f"{error.filename}: cannot be read: {error.strerror}")
-
-    files, seen, roots = [], set(), [top]
-    # Linked folders come last, so that a folder that is also linked to is found under its own name.
-    for root in roots:
-        for name, folders, names in os.walk(root, onerror=refuse):
-            folder = Path(name)
-            if (real := folder.resolve()) in seen:
-                folders.clear()
-                continue
-            seen.add(real)
-            folders[:] = sorted(name for name in folders if not name.startswith("."))
-            roots += [folder / name for name in folders if (folder / name).is_symlink()]
-            files += [folder / name for name in names if name.lower().endswith(suffixes) and name[0] != "."]
-    return sorted(file for file in files if file.is_file() and not _is_other_xml(file))
-
-
-def _is_other_xml(path: Path) -> bool:
-    """Office names its InkML .xml, and so do many programs that leave files beside pictures."""
-    if path.suffix.lower() != ".xml":
-        return False
-    with path.open("rb") as file:
-        return not re.search(rb"[<:](ink|svg)[\s>]", file.read(8192).replace(b"\0", b""))
+def _left_out(reason: str) -> None:
+    logging.getLogger(__name__).warning("inkbus: skipped %s", repr(reason)[1:-1])  # A name may hold escapes.
 
 
 def read_file(

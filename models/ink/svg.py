@@ -39,12 +39,8 @@ class _Place(NamedTuple):
     """The ancestors' tags, ids and classes."""
 
 
-def svg_strokes(text: str | bytes) -> list[Doubles]:
-    """The ink in an SVG document, in the units of its viewBox."""
-    return strokes_of(markup.parse(text.encode() if isinstance(text, str) else text))
-
-
 def strokes_of(root: Element) -> list[Doubles]:
+    """In the units of the document's viewBox."""
     document = _Document(root)
     with root.blamed():
         stated = [_length(root.get(side), _UNSIZED) or _UNSIZED for side in ("width", "height")]

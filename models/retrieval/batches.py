@@ -11,7 +11,16 @@ from typing import NamedTuple
 import msgspec
 
 from inkbus.models.retrieval.describe import File
-from inkbus.models.retrieval.folder import CONTENTS, SOURCES, Batch, Contents, Method, layouts, write
+from inkbus.models.retrieval.folder import (
+    CONTENTS,
+    SOURCES,
+    Batch,
+    Contents,
+    Manifest,
+    Method,
+    layouts,
+    write,
+)
 from inkbus.models.retrieval.records import Kind
 from inkbus.models.retrieval.table import TableWriter
 
@@ -63,16 +72,18 @@ def new_batch(index: Path, method: Method) -> Iterator[BatchWriter]:
             shutil.rmtree(folder)
 
 
-def held_in(index: Path, method: Method) -> Held:
+def held_in(index: Path, manifest: Manifest) -> Held:
     """What whole batches hold. The files of a damaged or unfinished one will be described again."""
     held: Held = {}
-    for folder in index.glob("batch-*"):
+    # The searched batch has the last word, since an interrupted run leaves others that hold the same files.
+    for folder in sorted(index.glob("batch-*"), key=lambda folder: folder.name == manifest.batch):
         try:
-            Batch(folder, method)
+            tables = Batch(folder, manifest.method).tables
             sources = msgspec.msgpack.decode((folder / SOURCES).read_bytes(), type=list[Source])
         except (FileNotFoundError, ValueError, KeyError, msgspec.DecodeError):
             continue
-        held |= {source.file: (source, folder) for source in sources}
+        if all(0 <= each.start <= each.stop <= tables[table_of(each.kind)].rows for each in sources):
+            held |= {source.file: (source, folder) for source in sources}
     return held
 
 

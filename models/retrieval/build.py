@@ -5,7 +5,7 @@ import hashlib
 import io
 import os
 import time
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from itertools import chain, islice
 from pathlib import Path
@@ -16,7 +16,8 @@ from msgspec.structs import replace
 
 from inkbus.models.arrays import Floats
 from inkbus.models.errors import IndexFolderError, InkError
-from inkbus.models.ink.files import PICTURE_SUFFIXES, SUFFIXES, Paths, find_labelled, read_file
+from inkbus.models.ink.files import NDJSON_SUFFIXES, SUFFIXES, read_file
+from inkbus.models.ink.folders import Paths, Skip, find_labelled
 from inkbus.models.model import Model
 from inkbus.models.photos.words import Codebook
 from inkbus.models.progress import Progress, silent
@@ -28,6 +29,7 @@ from inkbus.models.retrieval.folder import (
     ENCODER,
     FORMAT,
     MANIFEST,
+    PARTIAL,
     PROJECTION,
     Manifest,
     Method,
@@ -42,7 +44,6 @@ CHECKPOINT_SECONDS = 10.0
 CHUNK = 256
 """Drawings of one file that a worker gets at a time."""
 _LOCK = "lock"
-_LINES = (".ndjson", ".jsonl", ".gz")
 _WORTH_PROCESSES = 20
 """Photos. Fewer are done before other processes could start."""
 
@@ -65,18 +66,16 @@ def build(
     pictures: Pictures = "auto",
     workers: Workers = Workers(),  # noqa: B008 (frozen)
     progress: Progress = silent,
-    on_skip: Callable[[str], None] = lambda _: None,
+    on_skip: Skip = lambda _: None,
 ) -> Changes:
     """Without `method`, an index keeps its own. `on_skip` hears why each broken file is left out."""
-    index, files = Path(folder), _files(paths, pictures)
+    index, files = Path(folder), _files(paths, pictures, on_skip)
     with _locked(index):
         manifest = _manifest(index, method, files, workers, progress)
-        held = batches.held_in(index, manifest.method)
+        tools, held = load_tools(index, manifest), batches.held_in(index, manifest)
         before = {file for file, (_, batch) in held.items() if batch.name == manifest.batch}
         if todo := [file for file in files if file not in held]:
-            results = workers.map(
-                describe.describe, load_tools(index, manifest), _tasks(todo), holds_gil=_is_much(todo)
-            )
+            results = workers.map(describe.describe, tools, _tasks(todo), holds_gil=_is_much(todo))
             _store(index, manifest.method, _shown(results, len(todo), progress, on_skip), held)
         parts = [held[file] for file in files if file in held]
         after, items = {source.file for source, _ in parts}, sum(s.stop - s.start for s, _ in parts)
@@ -92,10 +91,14 @@ def build(
     return Changes(added, changed, removed, len(after & before), len(files) - len(after), items)
 
 
-def _files(paths: Paths, pictures: Pictures) -> list[File]:
+def _files(paths: Paths, pictures: Pictures, on_skip: Skip) -> list[File]:
     found: dict[bytes, File] = {}
-    for path, label in find_labelled(paths, dict.fromkeys(SUFFIXES + PICTURE_SUFFIXES)):
-        name, status = os.fsencode(os.path.abspath(path)), path.stat()  # noqa: PTH100 (links keep their names)
+    for path, label in find_labelled(paths, SUFFIXES, on_skip):
+        try:
+            status = path.stat()
+        except FileNotFoundError:
+            continue  # It has gone since its folder was listed.
+        name = os.fsencode(os.path.abspath(path))  # noqa: PTH100 (links keep their names)
         found.setdefault(
             name, File(name, status.st_size, status.st_mtime_ns, label and as_text(label), pictures)
         )
@@ -105,10 +108,12 @@ def _files(paths: Paths, pictures: Pictures) -> list[File]:
 @contextmanager
 def _locked(index: Path) -> Iterator[None]:
     own = (_LOCK, ENCODER, PROJECTION, CODEBOOK, MANIFEST)
-    if index.exists() and not (
+    if (index / MANIFEST).exists():
+        read_manifest(index)  # Many a folder has an index.json that is not ours.
+    elif index.exists() and not (
         index.is_dir()
+        and all(each.name.removesuffix(PARTIAL) in own for each in index.iterdir())
         and ((index / _LOCK).exists() or not any(index.iterdir()))
-        and ((index / MANIFEST).exists() or all(each.name.startswith(own) for each in index.iterdir()))
     ):
         raise IndexFolderError(f"{index}: it exists and is not an index; name a new or empty folder")
     index.mkdir(parents=True, exist_ok=True)
@@ -171,7 +176,7 @@ def _is_much(files: list[File]) -> bool:
 def _tasks(files: list[File]) -> Iterator[Task]:
     """A file with a drawing a line is dealt out in chunks, since it may hold a million."""
     for file in files:
-        if file.location.suffix.lower() not in _LINES:
+        if not file.location.name.lower().endswith((*NDJSON_SUFFIXES, ".gz")):
             yield Task(file)
             continue
         drawings, first = read_file(file.location, file.label), 0
@@ -185,7 +190,7 @@ def _tasks(files: list[File]) -> Iterator[Task]:
 
 
 def _shown(
-    results: Iterable[Described], files: int, progress: Progress, on_skip: Callable[[str], None]
+    results: Iterable[Described], files: int, progress: Progress, on_skip: Skip
 ) -> Iterator[Described]:
     done = items = 0
     for result in results:

@@ -92,7 +92,7 @@ def descriptors(_: None, file: File) -> Floats | None:
 
     try:
         photo = _as_photo(file)
-    except InkError:
+    except (InkError, OSError):
         return None  # `describe` will name it.
     return (
         None

@@ -22,6 +22,8 @@ from inkbus.models.retrieval.table import Layout, Table
 FORMAT = 1
 MANIFEST, CONTENTS, SOURCES = "index.json", "batch.json", "sources.msgpack"
 ENCODER, PROJECTION, CODEBOOK = "encoder.onnx", "projection.npy", "codebook.npy"
+PARTIAL = ".partial"
+"""Ends the name of a file while it is written."""
 
 REGIONS = 24
 """Of a photo."""
@@ -94,14 +96,16 @@ def layouts(method: Method) -> dict[str, Layout]:
 
 
 @contextmanager
-def blamed(folder: Path) -> Iterator[None]:
+def blamed(folder: Path, remedy: str = "; make the index again, in a new folder") -> Iterator[None]:
     """Turns whatever a damaged folder raises into one kind of error."""
     try:
         yield
     except IndexFolderError:
         raise
-    except (OSError, ValueError, KeyError, msgspec.DecodeError) as error:
+    except PermissionError as error:
         raise IndexFolderError(f"{folder}: the index cannot be read: {error}") from None
+    except (OSError, ValueError, LookupError, msgspec.DecodeError) as error:
+        raise IndexFolderError(f"{folder}: the index cannot be read: {error}{remedy}") from None
 
 
 def read_manifest(folder: Path) -> Manifest:
@@ -109,7 +113,7 @@ def read_manifest(folder: Path) -> Manifest:
         raise IndexFolderError(
             f"{folder}: not an index, since it has no {MANIFEST}; `inkbus index` makes one"
         )
-    with blamed(folder):
+    with blamed(folder, remedy=""):
         version = _decoded(folder / MANIFEST, _Version).format
         if version != FORMAT:
             raise ValueError(
@@ -124,7 +128,7 @@ def open_batch(folder: Path) -> tuple[Manifest, Batch]:
     if manifest.batch is None:
         raise IndexFolderError(f"{folder}: the index is unfinished; run `inkbus index` again to finish it")
     try:
-        with blamed(folder):
+        with blamed(folder, "; run `inkbus index` again to mend it"):
             return manifest, Batch(folder / manifest.batch, manifest.method)
     except IndexFolderError:
         if read_manifest(folder) == manifest:
@@ -150,12 +154,18 @@ def summary(folder: str | PathLike[str]) -> Summary:
 
 def write(path: Path, content: bytes | Struct) -> None:
     """All of it or none, even if the power fails."""
-    partial = path.with_name(f"{path.name}.partial")
+    partial = path.with_name(path.name + PARTIAL)
     with partial.open("wb") as file:
         file.write(content if isinstance(content, bytes) else msgspec.json.encode(content) + b"\n")
         file.flush()
         os.fsync(file.fileno())
     partial.replace(path)
+    # The new name must be on the disk before what it replaces is deleted.
+    folder = os.open(path.parent, os.O_RDONLY)
+    try:
+        os.fsync(folder)
+    finally:
+        os.close(folder)
 
 
 def _decoded(path: Path, kind: type[S]) -> S:

@@ -66,9 +66,8 @@ class Index:
                 with blamed(self.folder):
                     record = _records.decode(table.blob("record", row))
                     content = _contents.decode(table.blob("content", row))
-                strokes = [
-                    np.frombuffer(each, "<f4").reshape(-1, 2).astype(float) for each in content.strokes or ()
-                ]
+                    points = [np.frombuffer(each, "<f4").astype(float) for each in content.strokes or ()]
+                    strokes = [each.reshape(-1, 2) for each in points]
                 about = record.kind, record.name, record.label, record.size
                 return Item(*about, content.thumbnail, strokes or None, content.svg)
         raise KeyError(item)
@@ -90,7 +89,8 @@ class Index:
         ranked, outline_of = self.rank_photos(query, top)
         for row, score, region in zip(*ranked, strict=True):
             hit, record = _hit(self.photos, row, score)
-            assert record.size is not None
+            if record.size is None:
+                raise ValueError(f"the record of {hit.name} has no size")
             outline = np.rint(outline_of(record, region, record.size)).astype(int)
             box = *outline.min(0).tolist(), *outline.max(0).tolist()
             yield hit._replace(size=record.size, box=box, outline=list(map(tuple, outline.tolist())))

@@ -11,7 +11,7 @@ import numpy as np
 
 from inkbus.models.arrays import Bytes, Doubles, Floats
 from inkbus.models.features.encoder import Encoder
-from inkbus.models.features.field import BINS, SHAPE, field_of
+from inkbus.models.features.field import BINS, SHAPE, field_of, flattened
 from inkbus.models.matching.confidence import softmax
 from inkbus.models.retrieval.folder import COARSE, FINE
 
@@ -32,8 +32,7 @@ class Query(NamedTuple):
 
 def drawn(strokes: Sequence[Doubles]) -> Bytes:
     field = np.empty(SHAPE, np.uint8)
-    points = np.ascontiguousarray(np.concatenate([stroke[:, :2] for stroke in strokes]), np.float64)
-    field_of(points, np.cumsum([0, *map(len, strokes)]), field)
+    field_of(*flattened(strokes), field)
     return field
 
 

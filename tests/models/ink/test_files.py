@@ -1,3 +1,5 @@
+import errno
+import os
 import subprocess
 import sys
 
@@ -25,10 +27,36 @@ def test_folders_label_what_has_no_label_of_its_own(tmp_path):
     def labels(*paths, **options):
         return [drawing.label for drawing in read_drawings(paths, **options)]
 
-    assert labels(tmp_path) == [None, "cat", "cat", "own", "dog"]
     assert labels(tmp_path / "dog", tmp_path / "cat") == ["own", "dog", "cat", "cat"]
     assert labels(tmp_path / "cat", tmp_path / "cat" / "a.SVG") == [None, None, None]
     assert labels(tmp_path, wanted=lambda label: label == "dog") == ["dog"]
+    assert labels(*sorted(tmp_path.iterdir())) == [None, "cat", "cat", "own", "dog"]
+    (tmp_path / "dog/a.ndjson").unlink()
+    assert labels(tmp_path) == [None, "cat", "cat"]
+
+
+def test_a_folder_with_ndjson_stands_for_that_alone(tmp_path, caplog):
+    write(tmp_path, {"cover.png": "", "plots/a.svg": SVG, "cat/a.jsonl": '{"word": "cat", "drawing": []}'})
+    assert [drawing.label for drawing in read_drawings([tmp_path])] == ["cat"]
+    assert f"skipped 2 of the files in {tmp_path}" in caplog.text
+
+
+def test_a_locked_folder_is_named_and_a_failing_one_ends_the_run(tmp_path, monkeypatch, caplog):
+    write(tmp_path, {"a.svg": SVG, "lost+found/b.svg": SVG})
+    scandir, code = os.scandir, errno.EACCES
+
+    def locked(path):  # Permissions do not bind root.
+        if path.endswith("lost+found"):
+            raise OSError(code, os.strerror(code), path)
+        return scandir(path)
+
+    with monkeypatch.context() as patch:
+        patch.setattr(os, "scandir", locked)
+        assert find([tmp_path], [".svg"]) == [tmp_path / "a.svg"]
+        assert "lost+found: cannot be read" in caplog.text
+        code = errno.EIO
+        with pytest.raises(InkError, match="found: cannot be read"):
+            find([tmp_path], [".svg"])
 
 
 def test_litter_and_loops_are_passed_over(tmp_path):

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from inkbus.models import InkError
-from inkbus.models.ink.svg import svg_strokes
+from inkbus.models.ink import markup, svg
 from tests.support.ink import distance, strokes_in
 
 BAR = '<path d="M10 20H50"/>'
@@ -12,6 +12,10 @@ BAR_INK = [[(10, 20), (50, 20)]]
 TURN = np.linspace(0, 2 * np.pi, 200)
 CIRCLE = np.column_stack([50 + 30 * np.cos(TURN), 50 + 30 * np.sin(TURN)])
 T = np.linspace(0, 1, 100)
+
+
+def svg_strokes(text):
+    return svg.strokes_of(markup.parse(text.encode()))
 
 
 def document(body, paint='stroke="black" fill="none"'):

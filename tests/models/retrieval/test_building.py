@@ -1,12 +1,16 @@
 import fcntl
 import json
+import resource
 import shutil
+from pathlib import Path
 
 import pytest
 from PIL import Image, ImageDraw
 
 from inkbus.models import InkError
+from inkbus.models.ink.folders import find_labelled
 from inkbus.models.retrieval import Index, IndexFolderError, summary
+from inkbus.models.retrieval import build as building
 from inkbus.models.retrieval.build import Changes, build
 from inkbus.models.workers import Workers
 from tests.support.drawings import HOUSE, SUN, line, write_set
@@ -71,6 +75,69 @@ def test_an_interrupted_run_goes_on_where_it_was(original, tmp_path, monkeypatch
     build([original / "in"], tmp_path, progress=lambda _, done, total: totals.add(total))
     assert totals == {3, None}
     assert contents(tmp_path) == contents(original / "index")
+
+
+def test_what_a_killed_run_left_does_not_keep_removed_files_in(original, index, tmp_path, monkeypatch):
+    ring, earlier = original / "in/ring.svg", shutil.copytree(index, tmp_path / "earlier")
+    build([file for file in (original / "in").iterdir() if file != ring], earlier)
+    shutil.copytree(next(earlier.glob("batch-*")), index / "batch-z")
+    glob = Path.glob
+    monkeypatch.setattr(Path, "glob", lambda path, pattern: sorted(glob(path, pattern)))
+    assert build([ring], index) == Changes(0, 0, 4, 1, 0, 1)
+    assert summary(index) == (1, ("icon",))
+
+
+def test_files_that_vanish_meanwhile_are_left_out(tmp_path, monkeypatch):
+    for name in "abc":
+        (tmp_path / f"{name}.svg").write_text(ICON)
+    manifest, skipped = building._manifest, []
+
+    def listing(*arguments):
+        found = find_labelled(*arguments)
+        (tmp_path / "a.svg").unlink()
+        return found
+
+    def starting(*arguments):
+        (tmp_path / "b.svg").unlink()
+        return manifest(*arguments)
+
+    monkeypatch.setattr(building, "find_labelled", listing)
+    monkeypatch.setattr(building, "_manifest", starting)
+    assert build([tmp_path], tmp_path / "index", on_skip=skipped.append) == Changes(1, 0, 0, 0, 1, 1)
+    assert [each.split(":")[0] for each in skipped] == [str(tmp_path / "b.svg")]
+
+
+def test_a_full_disk_leaves_the_index_as_it_was(original, index):
+    before, limits = contents(index), resource.getrlimit(resource.RLIMIT_FSIZE)
+    resource.setrlimit(resource.RLIMIT_FSIZE, (100_000, limits[1]))
+    try:
+        with pytest.raises(OSError, match="too large"):
+            build([original / "in/set.ndjson"], index)
+    finally:
+        resource.setrlimit(resource.RLIMIT_FSIZE, limits)
+    assert contents(index) == before
+    assert summary(index).items == 304
+
+
+def test_a_copy_without_the_lock_file_is_updated_and_a_strangers_manifest_is_not(original, index, tmp_path):
+    (index / "lock").unlink()
+    assert build([original / "in"], index).unchanged == 5
+    site = tmp_path / "site"
+    site.mkdir()
+    (site / "index.json").write_text('{"pages": []}')
+    with pytest.raises(IndexFolderError, match=r"index\.json.*`format`"):
+        build([original / "in"], site)
+    assert [file.name for file in site.iterdir()] == ["index.json"]
+
+
+def test_damage_that_an_update_cannot_mend_is_not_passed_as_sound(original, index):
+    (records,) = index.glob("batch-*/drawings-record.bin")
+    records.write_bytes(bytes(records.stat().st_size))
+    with pytest.raises(IndexFolderError, match="in a new folder"):
+        Index.open(index).search(SUN)
+    (index / "encoder.onnx").write_bytes(b"")
+    with pytest.raises(IndexFolderError, match=r"encoder\.onnx is damaged.*in a new folder"):
+        build([original / "in"], index)
 
 
 def test_a_cluster_makes_the_same_index(original, tmp_path, cluster):
