@@ -10,11 +10,12 @@ from matplotlib.figure import Figure
 
 from benchmarks.common import heading, row
 from benchmarks.paper_trials import SHORTLISTS, SIZES, Trials
-from benchmarks.tuberlin import arguments, percent, sketches
+from benchmarks.tuberlin import arguments, cell, percent, sketches
 from inkbus.cli.output import progress
 from inkbus.models.paper.training import SETTINGS
 
 BAG, ENSEMBLE, SVM, BOTH = METHODS = "Bag of features, KNN", "Ensemble", "SVM", "Ensemble + SVM"
+ON_ALL = f"{BOTH}, on every sketch"
 PUBLISHED = {BAG: 44.0, ENSEMBLE: 53.3, SVM: 56.0, BOTH: 61.5}
 """The paper's table 1: HOG, with 80 sketches a label. The first and third are Eitz and others'."""
 COLOURS = {"hog": "tab:blue", "ssim": "tab:orange", "lbp": "tab:green"}
@@ -23,19 +24,14 @@ Results = dict[tuple[str, str], list[np.ndarray]]
 """By descriptor and method; for each size or shortlist, whether each query was right."""
 
 
-def run(name: str, trials: Trials, on_all: bool) -> Results:
-    both = [trials.ensemble(size, filtered=True) for size in SIZES]
+def run(name: str, trials: Trials) -> Results:
     return {
         (name, BAG): list(map(trials.bag_knn, SIZES)),
         (name, ENSEMBLE): list(map(trials.ensemble, SIZES)),
         (name, SVM): list(map(trials.svm, SIZES)),
-        (name, BOTH): [*both[:-1], trials.both_on_all() if on_all else both[-1]],
+        (name, BOTH): [trials.ensemble(size, filtered=True) for size in SIZES],
         (name, "recall"): [trials.svm(SIZES[-1], top) for top in SHORTLISTS],
     }
-
-
-def cell(right: np.ndarray) -> str:
-    return "{:.1f} ± {:.1f}".format(*percent(right))
 
 
 def tabulate(results: Results, trials: dict[str, Trials]) -> None:
@@ -49,21 +45,19 @@ def tabulate(results: Results, trials: dict[str, Trials]) -> None:
         for method in METHODS:
             found, published = results[name, method], PUBLISHED[method] if name == "hog" else ""
             row(f"{name.upper()}: {method}", *map(cell, found), len(found[-1]), published)
+        for right in results.get((name, ON_ALL), ()):
+            row(f"{name.upper()}: {ON_ALL}", "", "", cell(right), len(right), PUBLISHED[BOTH])
     heading("The filter's recall, %", *(f"N = {top}" for top in SHORTLISTS))
     for name in trials:
         row(name.upper(), *(f"{100 * right.mean():.1f}" for right in results[name, "recall"]))
     heading(
-        "Chosen without fold 0", "sigma", "log2 gamma", "log2 C", "Bag KNN", "SVM and both, on fold 0 alone"
+        "Chosen without fold 0", "sigma", "log2 gamma", "log2 C", "KNN", "SVM on fold 0", "Both on fold 0"
     )
     for name, own in trials.items():
         sigma, *others = own.choice
-        last = [results[name, method][-1] for method in (SVM, BOTH)]
-        alone = [
-            right[(own.folds if len(right) == len(own.folds) else own.folds[own.sample]) == 0]
-            for right in last
-        ]
-        knn = "K = {}, {}".format(*own.knn_choice)
-        row(name.upper(), sigma, *np.log2(others).round(2), knn, ", ".join(map(cell, alone)))
+        last = results[name, SVM][-1], results.get((name, ON_ALL), results[name, BOTH])[-1]
+        alone = (cell(own.of_fold_0(right)) for right in last)
+        row(name.upper(), sigma, *np.log2(others).round(2), "K = {}, {}".format(*own.knn_choice), *alone)
 
 
 def plot(results: Results, names: list[str], path: Path) -> None:
@@ -101,7 +95,9 @@ def main() -> None:
     with progress() as shown:
         trials = {name: Trials(data, name, given.keep, given.queries, shown) for name in given.descriptors}
         for name, own in trials.items():
-            results |= run(name, own, on_all=name == "hog")
+            results |= run(name, own)
+            if name == "hog":  # The headline is worth its minutes.
+                results[name, ON_ALL] = [own.both_on_all()]
     tabulate(results, trials)
     plot(results, list(trials), given.plot)
 

@@ -1,6 +1,8 @@
 """The paper's four methods for one descriptor, on every fold and subset. They share all the work they can."""
 
-from functools import cached_property
+import zlib
+from collections.abc import Callable
+from functools import cached_property, partial
 from pathlib import Path
 
 import numpy as np
@@ -13,7 +15,7 @@ from inkbus.models.matching.two_step import Exemplars
 from inkbus.models.paper import fitting, training
 from inkbus.models.paper.rbf import gram
 from inkbus.models.paper.vote import standings
-from inkbus.models.paper.words import unit_sum
+from inkbus.models.paper.words import unit_length
 from inkbus.models.progress import Progress
 from inkbus.models.training.split import ranks
 from inkbus.models.workers import Workers
@@ -32,7 +34,8 @@ class Trials:
     def __init__(self, sketches: Sketches, name: str, keep: Path, queries: int, progress: Progress) -> None:
         self._corpus, self._labels, self.folds = sketches.corpus, len(sketches.labels), sketches.folds
         self._descriptor, self.ballot = training.SETTINGS[name]
-        self._targets, self._keep, self._progress = sketches.corpus.targets, keep / name, progress
+        self._targets, self._name, self._progress = sketches.corpus.targets, name, progress
+        self._keep = keep / f"{name}-{zlib.crc32(repr((self._descriptor, self.ballot)).encode()):08x}"
         # Subsets are random and nested, so a sample of the smallest is a fair sample of each.
         self._order = np.random.default_rng(0).permutation(len(self.folds))
         self._turns = ranks((self._targets * len(FOLDS) + self.folds)[self._order])[np.argsort(self._order)]
@@ -41,6 +44,10 @@ class Trials:
 
     def subset(self, size: int) -> Mask:
         return self._turns < size // len(FOLDS)
+
+    def of_fold_0(self, right: Mask) -> Mask:
+        """Of the results for all sketches, or for the sample."""
+        return right[(self.folds if len(right) == len(self.folds) else self.folds[self.sample]) == 0]
 
     def _learned(self, size: int, fold: int) -> Indices:
         return np.flatnonzero(self.subset(size) & (self.folds != fold))
@@ -79,7 +86,7 @@ class Trials:
         return winner == self._targets[query]
 
     def _bag_similarities(self, queries: Indices, among: Indices, metric: str) -> np.ndarray:
-        bags = unit_sum(self._words["bags"])
+        bags = unit_length(self._words["bags"])
         return (1 / (cdist(bags[queries], bags[among], metric) + 1e-9)).astype(np.float32)
 
     @cached_property
@@ -124,17 +131,16 @@ class Trials:
     def _match(self, query: int, among: Indices) -> np.ndarray:
         return self._graphs.match(self._graphs.graph(query), among, self.ballot.tolerances)[0]
 
-    def _in_parts(self, name: str, queries: Indices, job) -> np.ndarray:
+    def _in_parts(self, name: str, queries: Indices, job: Callable[[int], object]) -> np.ndarray:
+        def run(part: Indices) -> Arrays:
+            return {"found": np.array(list(Workers().map(lambda _, query: job(query), None, part)))}
+
         parts = []
         for start in range(0, len(queries), _PART):
             part = queries[start : start + _PART]
-            self._progress(f"Matching ({self._keep.name}, {name})", start, len(queries))
-            found = kept(
-                self._keep / f"{name}-{start}-{start + len(part)}.npz",
-                lambda part=part: {"found": np.array(list(Workers().map(lambda _, q: job(q), None, part)))},
-            )
-            parts.append(found["found"])
-        return np.concatenate(parts)
+            self._progress(f"Matching ({self._name}, {name})", start, len(queries))
+            parts.append(kept(self._keep / f"{name}-{start}-{start + len(part)}.npz", partial(run, part)))
+        return np.concatenate([part["found"] for part in parts])
 
     @cached_property
     def _similarities(self) -> np.ndarray:
@@ -162,7 +168,7 @@ class Trials:
         """For each sketch of the subset, the best labels by the SVMs of the other folds."""
 
         def classify(fold: int) -> Arrays:
-            learned, bags = self._learned(size, fold), unit_sum(self._words["bags"])
+            learned, bags = self._learned(size, fold), unit_length(self._words["bags"])
             _, gamma, cost = self.choice
             kernel = gram(bags[learned], bags[learned], gamma)
             weights, biases = fitting.fit_svms(
@@ -173,7 +179,7 @@ class Trials:
 
         best = np.full((len(self.folds), min(self._labels, SHORTLISTS[-1])), -1)
         for fold in FOLDS:
-            found = kept(self._keep / f"svm-{size}-{fold}.npz", lambda fold=fold: classify(fold))
+            found = kept(self._keep / f"svm-{size}-{fold}.npz", partial(classify, fold))
             best[self.subset(size) & (self.folds == fold)] = found["best"]
         return best
 

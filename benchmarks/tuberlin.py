@@ -59,3 +59,7 @@ def percent(right: np.ndarray) -> tuple[float, float]:
     """The share that is right, and half its 95% confidence interval."""
     share = right.mean()
     return 100 * share, 196 * np.sqrt(share * (1 - share) / len(right))
+
+
+def cell(right: np.ndarray) -> str:
+    return "{:.1f} ± {:.1f}".format(*percent(right))

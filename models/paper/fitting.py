@@ -14,7 +14,7 @@ from inkbus.models.arrays import Floats, Indices
 from inkbus.models.features.graph import StarGraph
 from inkbus.models.paper.descriptors import PaperDescriptor
 from inkbus.models.paper.rbf import gram
-from inkbus.models.paper.words import Codebook, unit_length, unit_sum
+from inkbus.models.paper.words import Codebook, unit_length
 from inkbus.models.progress import Progress, silent
 from inkbus.models.training.split import ranks
 from inkbus.models.workers import Workers
@@ -97,7 +97,7 @@ def learn_codebook(
     @cache
     def bags(sigma: float) -> Floats:
         codebook = Codebook(descriptor, words, sigma)
-        return unit_sum(np.array([codebook.bag(graphs[i]) for i in used]))
+        return unit_length(np.array([codebook.bag(graphs[i]) for i in used]))
 
     def best_with(choices: Iterable[Choice]) -> Choice:
         """Of equals, the one tried first."""

@@ -7,7 +7,7 @@ import numpy as np
 
 from inkbus.models.arrays import Bytes, Floats
 from inkbus.models.matching.svm import Verdict
-from inkbus.models.paper.words import unit_sum
+from inkbus.models.paper.words import unit_length
 
 
 def gram(rows: Floats, columns: Floats, gamma: float) -> Floats:
@@ -29,8 +29,8 @@ class RbfFilter:
 
     @cached_property
     def _support(self) -> Floats:
-        return unit_sum(self.bags)
+        return unit_length(self.bags)
 
     def __call__(self, vector: Bytes) -> Verdict:
-        scores = self.weights @ gram(unit_sum(vector[None]), self._support, self.gamma)[0] + self.biases
+        scores = self.weights @ gram(unit_length(vector[None]), self._support, self.gamma)[0] + self.biases
         return Verdict(scores, np.arange(len(scores)), scribble=False)

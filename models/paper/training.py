@@ -11,7 +11,7 @@ from inkbus.models.paper.descriptors import BinaryPatterns, PaperDescriptor, Pat
 from inkbus.models.paper.image import image_of
 from inkbus.models.paper.rbf import RbfFilter, gram
 from inkbus.models.paper.vote import Ballot, Vote, VoteGains
-from inkbus.models.paper.words import unit_sum
+from inkbus.models.paper.words import unit_length
 from inkbus.models.progress import Progress, silent
 from inkbus.models.recogniser import Recogniser
 from inkbus.models.training.calibration import uncalibrated
@@ -46,7 +46,7 @@ def train(data: Split, name: str, seed: int, progress: Progress, workers: Worker
     bags = np.array([codebook.bag(graph) for graph in graphs])
 
     def fit(learned: Indices) -> Recogniser:
-        support = unit_sum(bags[learned])
+        support = unit_length(bags[learned])
         kernel = gram(support, support, choice.gamma)
         svms = fitting.fit_svms(kernel, targets[learned], choice.cost, workers, progress)
         rbf = RbfFilter(bags[learned], *svms, choice.gamma)

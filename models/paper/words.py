@@ -8,14 +8,9 @@ from inkbus.models.features.vector import Vectoriser
 from inkbus.models.paper.descriptors import PaperDescriptor
 
 
-def unit_length(descriptors: Bytes) -> Floats:
-    values = descriptors.astype(np.float32)
+def unit_length(rows: Bytes) -> Floats:
+    values = rows.astype(np.float32)
     return np.asarray(values / np.maximum(np.linalg.norm(values, axis=1, keepdims=True), 1))
-
-
-def unit_sum(bags: Bytes) -> Floats:
-    values = bags.astype(np.float32)
-    return np.asarray(values / np.maximum(values.sum(-1, keepdims=True), 1))
 
 
 class Codebook(Vectoriser):
@@ -30,10 +25,13 @@ class Codebook(Vectoriser):
         return self.bag(graph)
 
     def bag(self, graph: StarGraph) -> Bytes:
-        """Each node shares one vote by `exp(-distance² / 2 sigma²)`. The commonest word gets 255."""
+        """Each node shares one vote by `exp(-distance² / 2 sigma²)`. The commonest word gets 255.
+
+        The counts' square roots are taken, or the words of one long stroke drown out the rest.
+        """
         closeness = unit_length(graph.descriptors) @ self.words.T - self._halves
         closeness -= closeness.max(1, keepdims=True)
         # Votes so small would be subnormal numbers, which are slow.
         votes = np.exp(np.maximum(closeness / self.sigma**2, -60))
-        histogram = 1 / votes.sum(1) @ votes
+        histogram = np.sqrt(1 / votes.sum(1) @ votes)
         return np.asarray(np.rint(histogram * (255 / histogram.max(initial=1e-12))), np.uint8)

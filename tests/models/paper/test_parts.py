@@ -9,7 +9,7 @@ from inkbus.models.paper.image import GRID, PITCH, image_of, sample_points
 from inkbus.models.paper.rbf import RbfFilter, gram
 from inkbus.models.paper.training import SETTINGS
 from inkbus.models.paper.vote import standings
-from inkbus.models.paper.words import Codebook, unit_sum
+from inkbus.models.paper.words import Codebook, unit_length
 from inkbus.models.workers import Workers
 from tests.support.drawings import random_drawing
 
@@ -65,7 +65,7 @@ def test_each_node_shares_one_vote_among_the_words_by_a_gaussian():
     words, descriptors = rng.random((30, 64), np.float32) / 4, rng.integers(9, size=(12, 64), dtype=np.uint8)
     features = descriptors / np.linalg.norm(descriptors, axis=1, keepdims=True)
     votes = np.exp(-((features[:, None] - words) ** 2).sum(2) / (2 * 0.2**2))
-    expected = (votes / votes.sum(1, keepdims=True)).sum(0)
+    expected = np.sqrt((votes / votes.sum(1, keepdims=True)).sum(0))
     bag = Codebook(PatchHog(100), words, 0.2).bag(StarGraph(descriptors, np.zeros((12, 2), np.uint8)))
     np.testing.assert_allclose(bag, 255 * expected / expected.max(), atol=0.51)
 
@@ -74,11 +74,11 @@ def test_the_filter_gives_the_responses_of_svms_fitted_on_all_drawings():
     rng = np.random.default_rng(0)
     targets = rng.integers(8, size=920)
     bags = (rng.integers(90, size=(8, 20))[targets] + rng.integers(160, size=(920, 20))).astype(np.uint8)
-    learned, others = unit_sum(bags[:900]), unit_sum(bags[900:])
+    learned, others = unit_length(bags[:900]), unit_length(bags[900:])
     rbf = RbfFilter(
-        bags[:900], *fitting.fit_svms(gram(learned, learned, 150), targets[:900], 4, Workers()), 150
+        bags[:900], *fitting.fit_svms(gram(learned, learned, 10), targets[:900], 4, Workers()), 10
     )
-    expected = SVC(C=4, gamma=150).fit(learned, targets[:900] == 5).decision_function(others)
+    expected = SVC(C=4, gamma=10).fit(learned, targets[:900] == 5).decision_function(others)
     np.testing.assert_allclose([rbf(bag).scores[5] for bag in bags[900:]], expected, atol=0.02)
 
 
