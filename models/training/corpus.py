@@ -91,9 +91,9 @@ def read_corpus(
     def examples() -> Iterator[tuple[list[Doubles], int, bool]]:
         for drawing, label in _first_of_each(paths, per_label, numbers if labels else None, progress):
             yield drawing.strokes, numbers.setdefault(label, len(numbers)), True
-        by_spelling = {_spelling(label): number for label, number in numbers.items()}
+        by_spelling = {spelling(label): number for label, number in numbers.items()}
         for drawing, label in _first_of_each(extra, per_label, None, progress):
-            number = numbers.get(label, by_spelling.get(_spelling(label)))
+            number = numbers.get(label, by_spelling.get(spelling(label)))
             if number is not None:
                 yield drawing.strokes, number, False
 
@@ -129,6 +129,6 @@ def _first_of_each(
             yield drawing, drawing.label
 
 
-def _spelling(label: str) -> str:
+def spelling(label: str) -> str:
     """Equal for `Frying-pan` and `frying pan`, and for `bear (animal)` and `bear`."""
     return re.sub(r"\(.*?\)|[\W_]", "", label.casefold()) or label
