@@ -5,12 +5,14 @@ import sys
 import threading
 import time
 from array import array
+from functools import partial
 from multiprocessing.connection import Connection
 from typing import Any, cast
 
 import numpy as np
 
 from inkbus.daemon import logs
+from inkbus.daemon.idle import IdleTime
 from inkbus.daemon.indexes import Source
 from inkbus.daemon.logs import log
 from inkbus.daemon.memory import release_memory
@@ -102,12 +104,13 @@ def main() -> None:
     threading.Thread(target=_follow_the_daemon, daemon=True).start()
     logs.configure()
     connection: Connection[Any, Any] = Connection(int(sys.argv[1]))
-    indexes = Indexes()
+    indexes, idle = Indexes(), IdleTime()
     try:
         while True:
             method, arguments = connection.recv()
             try:
-                result = getattr(indexes, method)(*arguments)
+                work = partial(getattr(indexes, method), *arguments)
+                result = idle.run(work) if method == "search" else work()
             except Exception as error:
                 logs.fault(method, error)
                 result = None
