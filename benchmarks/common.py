@@ -51,6 +51,7 @@ def daemon() -> Iterator[Daemon]:
     with tempfile.TemporaryDirectory() as folder:
         listen, publish, start = f"ipc://{folder}/pens", f"ipc://{folder}/news", time.perf_counter()
         command = [sys.executable, "-m", "inkbus.cli", "serve", "--listen", listen, "--publish", publish]
+        command += ["--state", f"{folder}/state"]
         with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as process:
             try:
                 if not any("ready:" in line for line in process.stderr or ()):
