@@ -7,7 +7,7 @@ run: .venv/runnable
 	$(BIN)/inkbus web --standalone
 
 test: lint
-	$(BIN)/pytest
+	$(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist loadfile
 
 lint: install
 	$(BIN)/ruff check .

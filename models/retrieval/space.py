@@ -60,7 +60,9 @@ class Space:
         self.projection = projection
         if self.projection.shape != (self.encoder.width, COARSE + FINE):
             raise ValueError("its projection does not fit its encoder")
-        self.classes: Floats = finished @ self.projection / (self.projection[:, 0] ** 2).sum()
+        # In double precision, so that the number of threads that BLAS uses leaves no trace.
+        classes = finished.astype(np.float64) @ projection / (projection[:, 0] ** 2).sum()
+        self.classes: Floats = classes.astype(np.float32)
         """(labels, width): from a vector to logits."""
 
     def __reduce__(self) -> tuple[Any, ...]:

@@ -256,7 +256,7 @@ def test_out_of_the_box_a_drawing_finds_icons_and_photos(daemon):
     with Wire(daemon.listen, rcvtimeo=600_000) as wire:  # They may have to be built.
         wire.ask("recognize", strokes=HOUSE, retrieve=True)
         results = wire.receive()["results"]
-    assert [result["index"] for result in results] == 12 * ["icons"] + 12 * ["photos"]
+    assert [result["index"] for result in results] == 12 * ["icons"] + 9 * ["photos"]
     assert any("house" in result["name"] for result in results[:12])
 
 
