@@ -56,7 +56,7 @@ def _fit(problem: tuple[Floats, Indices, float], label: int) -> tuple[Floats, fl
     kernel, targets, cost = problem
     own = targets == label
     working = own.copy()
-    working[np.argsort(np.where(own, 0, -kernel[own].sum(0)))[:_FIRST_NEGATIVES]] = True
+    working[np.argsort(np.where(own, np.inf, -kernel[own].sum(0)))[:_FIRST_NEGATIVES]] = True
     while True:
         rows = np.flatnonzero(working)
         with sklearn.config_context(assume_finite=True, skip_parameter_validation=True):
