@@ -1,6 +1,6 @@
 """inkbus's own method on `tuberlin/traced`, with an encoder learned afresh without the test fold.
 
-A fold takes about 35 minutes of one core. Run again, it goes on from where it stopped. Needs PyTorch.
+A fold takes about 40 minutes of one core. Run again, it goes on from where it stopped. Needs PyTorch.
 """
 
 import tempfile

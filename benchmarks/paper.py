@@ -1,6 +1,6 @@
 """Li, Song and Gong's 4-fold experiment on `tuberlin/traced`: its table, and its plots.
 
-It takes about half an hour of one core. Run again, it goes on from where it stopped.
+It takes about 25 minutes of one core. Run again, it goes on from where it stopped.
 """
 
 from pathlib import Path
@@ -61,7 +61,7 @@ def tabulate(results: Results, trials: dict[str, Trials]) -> None:
 
 
 def plot(results: Results, names: list[str], path: Path) -> None:
-    figure = Figure(figsize=(13, 4.6), layout="constrained")
+    figure = Figure(figsize=(13, 5.2), layout="constrained")
     *panels, recall = figure.subplots(1, 3)
     titles = "Figure 3a: without training", "Figure 3b: with the SVMs"
     for axes, methods, title in zip(panels, ((ENSEMBLE, BAG), (BOTH, SVM)), titles, strict=True):
@@ -80,7 +80,7 @@ def plot(results: Results, names: list[str], path: Path) -> None:
         recall.plot(SHORTLISTS, shares, "o-", color=COLOURS[name], label=name.upper())
     recall.set(title="Figure 4a: the filter's recall", xlabel="Labels kept, N", ylabel="%", xticks=SHORTLISTS)
     for axes in figure.axes:
-        axes.legend(loc="lower right", fontsize=8)
+        axes.legend(loc="upper center", bbox_to_anchor=(0.5, -0.14), ncols=2, fontsize=8)
         axes.grid(alpha=0.3)
     figure.savefig(path, dpi=90)
 
