@@ -26,8 +26,10 @@ def recognize(
     loaded = Model.load(model)
     options = loaded.options(top, labels or None, exclude, target)
     with progress_beside_results() as report:
-        for count, drawing in enumerate(read_drawings(files), 1):
-            result = loaded.recognize(drawing.strokes, options)
+        # A pipe's drawings are answered as they come.
+        ahead = all(path.is_file() or path.is_dir() for path in files)
+        results = loaded.recognize_all(read_drawings(files), options, ahead=ahead)
+        for count, (drawing, result) in enumerate(results, 1):
             if as_json:
                 line = {"labels": [guess._asdict() for guess in result.labels], "sure": result.sure}
                 if result.target is not None:

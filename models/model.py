@@ -1,6 +1,7 @@
 """A trained model: what programs load, and make canvases from."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from itertools import islice
 from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -9,15 +10,18 @@ from inkbus.models import storage
 from inkbus.models.arrays import Doubles
 from inkbus.models.canvas import Canvas
 from inkbus.models.errors import InkError
+from inkbus.models.ink import Drawing
 from inkbus.models.ink.points import Points, as_array
 from inkbus.models.recogniser import Recogniser
 from inkbus.models.results import Options, Recognition
 from inkbus.models.vocabulary import Vocabulary
+from inkbus.models.workers import Workers
 
 if TYPE_CHECKING:
     from inkbus.models.taught.model import TeachableModel
 
 DEFAULT_FOLDER = Path(__file__).parent / "default"
+_BATCH = 32
 
 
 class Model:
@@ -58,6 +62,28 @@ class Model:
         for points in checked_strokes(strokes):
             canvas.add_stroke(points)
         return canvas.recognize() if options is None else canvas.recognize(options)
+
+    def recognize_all(
+        self, drawings: Iterable[Drawing], options: Options | None = None, *, ahead: bool = True
+    ) -> Iterator[tuple[Drawing, Recognition]]:
+        """Each drawing with its result, in order. It reads some hundreds `ahead`, to use all cores."""
+
+        def job(_: None, batch: list[Drawing]) -> list[tuple[Drawing, Recognition]]:
+            return [(drawing, self.recognize(drawing.strokes, options)) for drawing in batch]
+
+        def sound() -> Iterator[Drawing]:
+            try:
+                yield from drawings
+            except InkError as error:
+                faults.append(error)  # It waits until the drawings before it have had their results.
+
+        faults: list[InkError] = []
+        source = sound()
+        batches = iter(lambda: list(islice(source, _BATCH if ahead else 1)), [])
+        for results in Workers().map(job, None, batches) if ahead else (job(None, one) for one in batches):
+            yield from results
+        if faults:
+            raise faults[0]
 
     def options(
         self,

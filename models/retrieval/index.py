@@ -17,6 +17,8 @@ from inkbus.models.retrieval.space import Query
 from inkbus.models.retrieval.table import Table
 from inkbus.models.retrieval.tools import load_tools
 
+OUTLINE_POINTS = 100
+"""At most. Every subscriber must decode them, for each photo in each update."""
 Locator = Callable[[Record, int, Size], Doubles]
 
 _records, _contents = msgspec.msgpack.Decoder(Record), msgspec.msgpack.Decoder(Content)
@@ -91,7 +93,10 @@ class Index:
             hit, record = _hit(self.photos, row, score)
             if record.size is None:
                 raise ValueError(f"the record of {hit.name} has no size")
-            outline = np.rint(outline_of(record, region, record.size)).astype(int)
+            path = outline_of(record, region, record.size)
+            outline = np.rint(np.vstack([path[: -1 : 1 + len(path) // OUTLINE_POINTS], path[-1:]])).astype(
+                int
+            )
             box = *outline.min(0).tolist(), *outline.max(0).tolist()
             yield hit._replace(size=record.size, box=box, outline=list(map(tuple, outline.tolist())))
 

@@ -3,11 +3,12 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from inkbus.models import Model, OptionError, UnknownLabelError
+from inkbus.cli.samples import SAMPLES
+from inkbus.models import InkError, Model, OptionError, UnknownLabelError
 from inkbus.models.evaluation import calibration_error, evaluate, first_share
-from inkbus.models.ink import Drawing
+from inkbus.models.ink import Drawing, read_drawings
 from inkbus.models.model import DEFAULT_FOLDER
-from tests.support.drawings import HOUSE, SUN, guesses, needs_data, public
+from tests.support.drawings import HOUSE, SUN, guesses, needs_data, public, write_set
 
 
 def test_the_default_model_is_small_and_has_every_part(model):
@@ -108,3 +109,13 @@ def test_a_fair_bear_scores_like_a_fair_star(model):
         assert np.median(
             [model.recognize(d.strokes, options).target.percentile for d in own]
         ) == pytest.approx(50, abs=10)
+
+
+@pytest.mark.parametrize("ahead", [True, False])
+def test_many_drawings_get_their_own_results_in_order_up_to_a_broken_line(model, tmp_path, ahead):
+    path, found = write_set(tmp_path / "set.ndjson", SAMPLES, 15), []
+    expected = [model.recognize(drawing.strokes) for drawing in read_drawings([path])]
+    path.write_text(path.read_text() + "{")
+    with pytest.raises(InkError, match=":76: "):
+        found.extend(result for _, result in model.recognize_all(read_drawings([path]), ahead=ahead))
+    assert found == expected
