@@ -22,7 +22,8 @@ EXPANSION, EXPANDED_FROM = 0.2, 10
 """On the likeness to the best regions of the first few photos, each weighed by its odds."""
 SOFTNESS = 0.5
 """A photo scores a soft maximum over its regions, since several views of an object confirm each other."""
-CANDIDATES = 1000
+CANDIDATES, CANDIDATE_SHARE = 2000, 0.08
+"""Whichever is more photos."""
 _MIDDLE, _SPREAD = 1.0, 3.0
 """Of the logistic curve that brings scores between 0 and 1."""
 _ABSENT = -1e4
@@ -54,7 +55,7 @@ def columns(regions: "list[Region]", space: Space) -> Row:
 
 def rank(table: Table, query: Query, top: int, candidates: int = CANDIDATES) -> Ranked:
     direction = np.float32(MEANING) * query.meaning + np.float32(SHAPE) * query.shape
-    rows = scan.candidates(table, direction, max(candidates, 4 * top))
+    rows = scan.candidates(table, direction, max(candidates, int(CANDIDATE_SHARE * table.rows), 4 * top))
     scores = scan.products(table, rows, direction) + table["terms"][rows, :, 1]
     pooled = _pooled(scores)
     first = np.argsort(-pooled, kind="stable")[:EXPANDED_FROM]

@@ -2,6 +2,7 @@
 
 import math
 import os
+import weakref
 from collections.abc import Mapping
 from contextlib import ExitStack
 from pathlib import Path
@@ -22,25 +23,30 @@ class Table:
     def __init__(self, stem: Path, layout: Layout, rows: int) -> None:
         self.rows = rows
         self._columns: dict[str, Any] = {}
-        self._ends: dict[str, Any] = {}
+        self._blobs: dict[str, tuple[int, Any]] = {}
+        """Each file's descriptor, and where its rows end. Mapped, a row would keep its neighbours in memory."""
         for name, fixed in layout.items():
             if fixed is None:
-                ends = self._ends[name] = _mapped(_file(stem, f"{name}-ends"), _END, (rows,))
-                self._columns[name] = _mapped(_file(stem, name), "u1", (int(ends[-1]) if rows else 0,))
+                ends = _mapped(_file(stem, f"{name}-ends"), _END, (rows,))
+                _check_size(_file(stem, name), int(ends[-1]) if rows else 0)
+                self._blobs[name] = os.open(_file(stem, name), os.O_RDONLY), ends
+                weakref.finalize(self, os.close, self._blobs[name][0])
             else:
                 self._columns[name] = _mapped(_file(stem, name), fixed[0], (rows, *fixed[1]))
 
     def __getitem__(self, name: str) -> Any:
         return self._columns[name]
 
-    def blob(self, name: str, row: int) -> memoryview:
-        ends = self._ends[name]
-        return memoryview(self._columns[name][ends[row - 1] if row else 0 : ends[row]])
+    def blob(self, name: str, row: int) -> bytes:
+        file, ends = self._blobs[name]
+        start, stop = ends[row - 1] if row else 0, ends[row]
+        if not 0 <= start <= stop <= ends[-1]:
+            raise ValueError(f"the {name} of row {row} lies outside its file")
+        return os.pread(file, stop - start, start)
 
     def row(self, row: int) -> Row:
-        return {
-            name: self.blob(name, row) if name in self._ends else self[name][row] for name in self._columns
-        }
+        fixed = {name: column[row] for name, column in self._columns.items()}
+        return fixed | {name: self.blob(name, row) for name in self._blobs}
 
 
 class TableWriter:
@@ -70,10 +76,14 @@ def _file(stem: Path, column: str) -> Path:
     return stem.with_name(f"{stem.name}-{column}.bin")
 
 
-def _mapped(path: Path, dtype: str, shape: tuple[int, ...]) -> Any:
-    size, expected = path.stat().st_size, math.prod(shape) * np.dtype(dtype).itemsize
-    if size != expected:
+def _check_size(path: Path, expected: int) -> None:
+    if (size := path.stat().st_size) != expected:
         raise ValueError(f"{path.name} has {size} bytes, and should have {expected}")
+
+
+def _mapped(path: Path, dtype: str, shape: tuple[int, ...]) -> Any:
+    size = math.prod(shape) * np.dtype(dtype).itemsize
+    _check_size(path, size)
     # A plain view, since np.memmap is slow to index; and an empty file cannot be mapped.
     return (
         np.asarray(np.memmap(path, dtype, "r", shape=shape))
