@@ -24,7 +24,7 @@ class Table:
         self.rows = rows
         self._columns: dict[str, Any] = {}
         self._blobs: dict[str, tuple[int, Any]] = {}
-        """Each file's descriptor, and where its rows end. Mapped, a row would keep its neighbours in memory."""
+        """Each file's descriptor, and where its rows end. A mapped row keeps its neighbours in memory."""
         for name, fixed in layout.items():
             if fixed is None:
                 ends = _mapped(_file(stem, f"{name}-ends"), _END, (rows,))
