@@ -10,7 +10,8 @@ from tests.support.drawings import HOUSE, ROOT
 
 
 def test_a_wheel_holds_every_file_and_serves_outside_the_checkout(tmp_path):
-    litter = shutil.ignore_patterns(".*", "build", "dist", "*.egg-info", "__pycache__")
+    # The Node.js client is no part of the Python package.
+    litter = shutil.ignore_patterns(".*", "node", "build", "dist", "*.egg-info", "__pycache__")
     source, site = shutil.copytree(ROOT, tmp_path / "source", ignore=litter), tmp_path / "site"
     files = [
         file
