@@ -14,7 +14,7 @@ from inkbus.daemon.gate import Gate
 from inkbus.daemon.logs import log
 from inkbus.daemon.notify import Notifier
 from inkbus.daemon.settings import Settings, StartupError
-from inkbus.daemon.sockets import Addresses, Socket, SocketOptions
+from inkbus.daemon.sockets import Address, Socket, SocketOptions
 
 MAX_CANVASES = 20_000
 """A new subscriber gets the latest updates of this many without loss."""
@@ -22,12 +22,6 @@ _POLL_MS = 200
 _SILENCE_MS = 30_000
 """A daemon that answers no heartbeat for this long is connected to anew."""
 _REFUSED = zmq.EVENT_HANDSHAKE_FAILED_AUTH | zmq.EVENT_HANDSHAKE_FAILED_PROTOCOL
-
-
-class _PublishOnly(Addresses):
-    def __init__(self, settings: Settings, address: str, stack: ExitStack) -> None:
-        self._settings, self._group = settings, None
-        self.publish = self._claim(address, stack)
 
 
 class Relay:
@@ -49,16 +43,16 @@ class Relay:
         signal.signal(signal.SIGHUP, signal.SIG_IGN)
         with ExitStack() as stack:
             stack.callback(self._context.destroy)
-            addresses = _PublishOnly(self._settings, address, stack)
+            publish = Address(address, self._settings, stack)
             if self._gate:
                 self._gate.open(self._context)
             again = False
             while not self._is_stopping:
                 # Only closing the socket cuts off a subscriber whose key was revoked.
-                with addresses.bind_subscribers(self._context, self._guard, again=again) as subscribers:
+                with publish.bind_subscribers(self._context, self._guard, again=again) as subscribers:
                     subscribers.linger = 0
                     with self._relaying(subscribers) as (monitor, thread):
-                        log.info("ready: publish=%s", addresses.publish)
+                        log.info("ready: publish=%s", publish.name)
                         self._notifier.ready()
                         self._watch(monitor, thread)
                 again = True

@@ -27,7 +27,7 @@ from inkbus.daemon.retriever import Retriever
 from inkbus.daemon.searcher import Searcher
 from inkbus.daemon.service import Service
 from inkbus.daemon.settings import Settings
-from inkbus.daemon.sockets import Addresses, Socket, SocketOptions
+from inkbus.daemon.sockets import Socket, SocketOptions, claim_addresses
 from inkbus.daemon.state import claim_state
 from inkbus.daemon.teaching import Teaching
 from inkbus.models import Model
@@ -52,7 +52,7 @@ class _Daemon:
         bell = Bell(stack)
         self._notifier = Notifier()
         self._settings = settings = read_settings()
-        self._addresses = Addresses(settings, stack)
+        listen, self._publish = claim_addresses(settings, stack)
         state = claim_state(settings, stack)
         searcher = Searcher(find_sources(settings.indexes))
         self._gate = gate = None if settings.keys is None else Gate(Path(settings.keys))
@@ -76,9 +76,9 @@ class _Daemon:
         stack.callback(self._context.destroy)
         if gate is not None:
             gate.open(self._context)
-        pens = self._addresses.bind_pens(self._context, self._guard)
+        pens = listen.bind_pens(self._context, self._guard)
         self._outbox = outbox = Outbox(pens, metrics)
-        self._publisher = publisher = Publisher(self._addresses.bind_subscribers(self._context, self._guard))
+        self._publisher = publisher = Publisher(self._publish.bind_subscribers(self._context, self._guard))
         self._health = health = Health(settings.model, searcher, [self._large, self._disk], metrics)
         retriever = Retriever(searcher, outbox, publisher, searches, metrics)
         answers = Answers(outbox, publisher, self._large, metrics, retriever.answered)
@@ -108,7 +108,7 @@ class _Daemon:
         # A full collection over numba's objects would stall the pens for tens of milliseconds.
         gc.freeze()
         sys.setswitchinterval(_SWITCH_SECONDS)
-        bound = self._addresses.listen, self._addresses.publish
+        bound = listen.name, self._publish.name
         log.info("ready: labels=%d listen=%s publish=%s%s", len(model.labels), *bound, scrapes)
 
     def run(self) -> None:
@@ -141,4 +141,4 @@ class _Daemon:
     def _hang_up(self) -> None:
         """XPUB cannot drop one subscriber, so it is replaced."""
         self._publisher.socket.close(linger=0)
-        self._publisher.use(self._addresses.bind_subscribers(self._context, self._guard, again=True))
+        self._publisher.use(self._publish.bind_subscribers(self._context, self._guard, again=True))

@@ -35,16 +35,14 @@ def lock(path: Path, what: str, stack: ExitStack) -> None:
         raise InUseError(f"{what} is already in use by an inkbus daemon") from None
 
 
-class Addresses:
-    """The daemon's two, checked and ours to take."""
+class Address:
+    """One that is checked, and ours to take until `stack` closes."""
 
-    def __init__(self, settings: Settings, stack: ExitStack) -> None:
+    def __init__(self, name: str, settings: Settings, stack: ExitStack) -> None:
         self._settings = settings
         self._group = _group_of(settings)
-        listen, publish = settings.addresses()
-        if listen == publish and not listen.endswith((":*", ":0")):
-            raise StartupError(f"`listen` and `publish` are both {listen}; each needs an address of its own")
-        self.listen, self.publish = self._claim(listen, stack), self._claim(publish, stack)
+        self.name = self._claim(name, stack)
+        """Once it is bound, with the port that it got."""
 
     def bind_pens(self, context: zmq.Context[Socket], guard: Callable[[int], SocketOptions]) -> Socket:
         options: SocketOptions = {
@@ -54,7 +52,7 @@ class Addresses:
             zmq.ROUTER_MANDATORY: 1,
         }
         socket = context.socket(zmq.ROUTER)
-        self.listen = self._bind(socket, self.listen, options | guard(zmq.ROUTER), 0)
+        self._bind(socket, options | guard(zmq.ROUTER), 0)
         return socket
 
     def bind_subscribers(
@@ -69,7 +67,7 @@ class Addresses:
         socket = context.socket(zmq.XPUB)
         # ZeroMQ closes the socket before this one in the background, so its port may be taken for a moment.
         patience = _REBIND_SECONDS if again else 0
-        self.publish = self._bind(socket, self.publish, options | guard(zmq.XPUB), patience)
+        self._bind(socket, options | guard(zmq.XPUB), patience)
         return socket
 
     def _claim(self, address: str, stack: ExitStack) -> str:
@@ -99,8 +97,8 @@ class Addresses:
             )
         return f"tcp://{host}:{port}"
 
-    def _bind(self, socket: Socket, address: str, options: SocketOptions, patience: float) -> str:
-        """Returns the address with the port that it got."""
+    def _bind(self, socket: Socket, options: SocketOptions, patience: float) -> None:
+        address = self.name
         common: SocketOptions = {
             zmq.LINGER: _LINGER_MS,
             zmq.TCP_KEEPALIVE: 1,
@@ -122,13 +120,21 @@ class Addresses:
             os.umask(umask)
         if address.startswith("ipc://"):
             self._share(Path(address.removeprefix("ipc://")), 0o660)
-        return socket.getsockopt_string(zmq.LAST_ENDPOINT)
+        self.name = socket.getsockopt_string(zmq.LAST_ENDPOINT)
 
     def _share(self, path: Path, mode: int) -> None:
         if self._group is not None:
             if path.stat().st_gid != self._group:  # A sandbox may forbid the call.
                 os.chown(path, -1, self._group)
             path.chmod(mode)
+
+
+def claim_addresses(settings: Settings, stack: ExitStack) -> tuple[Address, Address]:
+    """The daemon's two: for pens, and for subscribers."""
+    listen, publish = settings.addresses()
+    if listen == publish and not listen.endswith((":*", ":0")):
+        raise StartupError(f"`listen` and `publish` are both {listen}; each needs an address of its own")
+    return Address(listen, settings, stack), Address(publish, settings, stack)
 
 
 def _group_of(settings: Settings) -> int | None:
