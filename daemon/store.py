@@ -50,6 +50,10 @@ class Store:
     def __init__(self, folder: Path | None) -> None:
         """Without a folder, it lasts until it is closed."""
         self._path = ":memory:" if folder is None else str(folder.absolute() / FILE_NAME)
+        if folder is not None:
+            # SQLite would let all users read the ink. Its other files take this one's mode.
+            with suppress(OSError):  # It exists, or opening it names the fault.
+                Path(self._path).touch(0o600, exist_ok=False)
         with self._faults("opened"):
             try:
                 self._db = self._open("NORMAL")

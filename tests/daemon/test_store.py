@@ -1,3 +1,4 @@
+import os
 import resource
 import sqlite3
 from contextlib import closing, contextmanager
@@ -86,3 +87,13 @@ def test_a_file_that_it_cannot_use_is_named_and_left_alone(tmp_path, cause):
     with pytest.raises(StoreError, match=f"{FILE_NAME}.*{cause}"):
         Store(tmp_path)
     assert file.read_bytes() == before
+
+
+def test_other_users_cannot_read_the_ink_in_an_open_folder(tmp_path):
+    umask = os.umask(0o022)
+    try:
+        with closing(Store(tmp_path)) as store:
+            add(store, "x")
+            assert {path.stat().st_mode & 0o777 for path in tmp_path.iterdir()} == {0o600}
+    finally:
+        os.umask(umask)
