@@ -35,6 +35,8 @@ def keys(
     """Make, list and revoke the keys that clients need for `inkbus serve --keys`."""
     from inkbus.daemon import keyring
 
+    if action is not Action.MAKE and (rights or output):
+        raise BadParameter("--right and --output are for `make`; `revoke` takes away the whole key")
     if action is Action.LIST:
         for each, key in keyring.read(ring).keys.items():
             say(f"{each}: {', '.join(key.rights)}")

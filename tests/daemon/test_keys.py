@@ -168,6 +168,7 @@ def test_the_command_makes_lists_and_revokes(tmp_path):
     assert {stat.S_IMODE(path.stat().st_mode) for path in tmp_path.iterdir()} == {0o600}
     assert tomllib.loads((tmp_path / "w").read_text())["secret"] not in (tmp_path / "ring.toml").read_text()
     assert keys("revoke", "hall 1").returncode == 0
+    assert "the whole key" in keys("revoke", "wall", "--right", "teach").stderr
     assert keys("list").stdout == "wall: watch, teach\n"
     assert "no right 'fly'" in keys("make", "bird", "--right", "fly").stderr
 
