@@ -1,7 +1,7 @@
 """Learning the encoder. With network.py, the only code that needs PyTorch."""
 
 import hashlib
-from dataclasses import asdict, dataclass, replace
+from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
 
@@ -136,7 +136,10 @@ class _Batches:
 
 def _fingerprint(corpus: Corpus, schedule: Schedule) -> str:
     """What a checkpoint must share with the run that resumes it. The number of epochs may change."""
-    digest = hashlib.sha256(repr((LAYERS, replace(schedule, epochs=0))).encode())
+    # A setting counts only where it is not the default, so that adding one leaves checkpoints valid.
+    usual = asdict(Schedule(schedule.epochs, schedule.seed))
+    unusual = [(name, value) for name, value in asdict(schedule).items() if value != usual[name]]
+    digest = hashlib.sha256(repr((LAYERS, schedule.seed, *unusual)).encode())
     for array in asdict(corpus).values():
         digest.update(array.tobytes())
     return digest.hexdigest()

@@ -61,3 +61,12 @@ def test_a_step_is_the_nearest_orthogonal_matrix(shape):
     matrix = torch.randn(shape, generator=torch.Generator().manual_seed(0))
     left, _, right = torch.linalg.svd(matrix, full_matrices=False)
     torch.testing.assert_close(muon.orthogonal(matrix), left @ right, atol=1e-3, rtol=0)
+
+
+def test_a_stored_checkpoint_is_known_again_unless_a_setting_differs():
+    from inkbus.models.training.corpus import Corpus
+    from inkbus.models.training.encoder import Schedule, _fingerprint
+
+    corpus = Corpus.of([([np.array([(0.0, 0.0), (3.0, 4.0)])], 0, True)])
+    assert _fingerprint(corpus, Schedule(epochs=5, seed=7)).startswith("c5d62d98d3bedb57")
+    assert _fingerprint(corpus, Schedule(seed=7, unfinished=0)) != _fingerprint(corpus, Schedule(seed=7))
