@@ -1,6 +1,7 @@
 """What the benchmarks share: the data, the daemon and the printing."""
 
 import argparse
+import re
 import subprocess
 import sys
 import tempfile
@@ -37,6 +38,10 @@ def heading(*cells: str) -> None:
 
 def micros(seconds: Sequence[float], percentile: float) -> int:
     return round(1e6 * float(np.percentile(seconds, percentile)))
+
+
+def peak_megabytes(pid: int | str = "self") -> float:
+    return int(re.findall(r"VmHWM:\s*(\d+)", Path(f"/proc/{pid}/status").read_text())[0]) * 1024 / 1e6
 
 
 class Daemon(NamedTuple):

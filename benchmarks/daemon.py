@@ -1,12 +1,10 @@
 """The daemon from outside: round trips beside a bare ZeroMQ echo, many pens at once, memory and start."""
 
 import multiprocessing
-import re
 import tempfile
 import time
 from collections.abc import Iterator
 from itertools import cycle
-from pathlib import Path
 from time import perf_counter
 from typing import Any
 
@@ -14,7 +12,7 @@ import numpy as np
 import zmq
 from msgspec import msgpack
 
-from benchmarks.common import Daemon, arguments, daemon, heading, micros, quickdraw, row
+from benchmarks.common import Daemon, arguments, daemon, heading, micros, peak_megabytes, quickdraw, row
 from inkbus.cli.pace import chunks
 from inkbus.clients import Client
 from inkbus.models.ink import Drawing
@@ -164,8 +162,8 @@ def main() -> None:
         round_trips(running, raw[::2], "raw")
         for count in 150, 200:
             many_pens(running, raw, count)
-        peak = re.findall(r"VmHWM:\s*(\d+)", Path(f"/proc/{running.pid}/status").read_text())[0]
-        print(f"\nReady after {running.start_seconds:.2f} s; peak memory {int(peak) * 1024 / 1e6:.0f} MB")
+        peak = peak_megabytes(running.pid)
+        print(f"\nReady after {running.start_seconds:.2f} s; peak memory {peak:.0f} MB")
 
 
 if __name__ == "__main__":

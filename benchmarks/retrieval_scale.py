@@ -4,7 +4,6 @@ The photos are synthetic. Each blends the regions of two real ones, by a random 
 """
 
 import multiprocessing
-import re
 import shutil
 import tempfile
 import time
@@ -13,7 +12,7 @@ from pathlib import Path
 import numpy as np
 from msgspec.structs import replace
 
-from benchmarks.common import arguments, heading, quickdraw, row
+from benchmarks.common import arguments, heading, peak_megabytes, quickdraw, row
 from inkbus.models.retrieval import Index, batches, folder, photos, scan
 from inkbus.models.retrieval.build import build
 
@@ -49,7 +48,7 @@ def measure(path: Path, data: Path) -> None:
         start = time.perf_counter()
         index.search(drawing.strokes, 10)
         seconds.append(time.perf_counter() - start)
-    peak = int(re.findall(r"VmHWM:\s*(\d+)", Path("/proc/self/status").read_text())[0]) * 1024 / 1e6
+    peak = peak_megabytes()
     kept = []
     for query in (index.space.query(drawing.strokes) for drawing in drawings[::2]):
         exact = photos.rank(index.photos, query, 10, len(index)).rows

@@ -57,9 +57,7 @@ def explain(recogniser: Recogniser, first: list[Doubles], second: list[Doubles])
 
 def _read(recogniser: Recogniser, strokes: list[Doubles]) -> tuple[StarGraph, Sketch]:
     points, starts = fields.flattened(strokes)
-    field = np.empty(fields.SHAPE, np.uint8)
-    fields.field_of(points, starts, field)
-    graph = recogniser.vectoriser.descriptor(recogniser.view(field, strokes))
+    graph = recogniser.vectoriser.descriptor(recogniser.view(fields.drawn(strokes), strokes))
     placed, per_cell = image.placed(points, starts)
     nodes = graph.places.astype(np.float64)
     if recogniser.image_of is None:

@@ -144,3 +144,10 @@ def field_of(points: Doubles, starts: Indices, out: Bytes) -> None:
     boxes = stroke_boxes(points, starts)
     rebuild(field, points, starts, boxes, frame_of(boxes))
     compress(field, out)
+
+
+def drawn(strokes: Sequence[Doubles]) -> Bytes:
+    """The compressed field of some strokes, none of them empty."""
+    field = np.empty(SHAPE, np.uint8)
+    field_of(*flattened(strokes), field)
+    return field

@@ -6,13 +6,14 @@ from functools import cache
 import numpy as np
 
 from inkbus.models.arrays import Bytes, Doubles, Floats, Indices
+from inkbus.models.features.field import drawn
 from inkbus.models.features.graph import Graphs
 from inkbus.models.features.hog import Hog
 from inkbus.models.matching.bank import pack
 from inkbus.models.matching.ensemble import SIMILARITY
 from inkbus.models.matching.kernel import affinities
 from inkbus.models.retrieval import scan
-from inkbus.models.retrieval.space import Query, Space, drawn, mirrored, unit
+from inkbus.models.retrieval.space import Query, Space, mirrored, unit
 from inkbus.models.retrieval.table import Row, Table
 
 HOG = Hog(grid=8, cells=4, pitch=4)

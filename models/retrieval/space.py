@@ -11,7 +11,7 @@ import numpy as np
 
 from inkbus.models.arrays import Bytes, Doubles, Floats
 from inkbus.models.features.encoder import Encoder
-from inkbus.models.features.field import BINS, SHAPE, field_of, flattened
+from inkbus.models.features.field import BINS, drawn
 from inkbus.models.matching.confidence import softmax
 from inkbus.models.retrieval.folder import COARSE, FINE
 
@@ -28,12 +28,6 @@ class Query(NamedTuple):
     """How likely each of the encoder's labels is, whether the drawing is finished or not."""
     meaning: Floats
     """A vector's product with this is its expected logit for the drawing's label."""
-
-
-def drawn(strokes: Sequence[Doubles]) -> Bytes:
-    field = np.empty(SHAPE, np.uint8)
-    field_of(*flattened(strokes), field)
-    return field
 
 
 def mirrored(field: Bytes) -> Bytes:
