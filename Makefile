@@ -12,7 +12,7 @@ test: lint
 lint: install
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
-	MYPYPATH=.venv/types $(BIN)/mypy -p inkbus.protocol -p inkbus.models -p inkbus.daemon -p inkbus.clients -p inkbus.cli
+	MYPYPATH=.venv/types $(BIN)/mypy -p inkbus.disk -p inkbus.protocol -p inkbus.models -p inkbus.daemon -p inkbus.clients -p inkbus.cli
 
 install: .venv/installed
 

@@ -1,0 +1,1 @@
+"""Writing files so that nothing is lost. Every other package may import this one, which imports none."""
