@@ -9,9 +9,9 @@ from benchmarks.common import arguments, heading, quickdraw, row
 from inkbus.cli.output import progress
 from inkbus.models import Model
 from inkbus.models.arrays import Bytes
-from inkbus.models.evaluation import evaluate
 from inkbus.models.matching.ranking import Gains
 from inkbus.models.matching.svm import Verdict
+from inkbus.models.recognition.evaluation import evaluate
 from inkbus.models.training import pipeline, split
 
 

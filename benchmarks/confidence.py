@@ -6,8 +6,8 @@ import numpy as np
 
 from benchmarks.common import arguments, heading, quickdraw, row
 from inkbus.models import Model
-from inkbus.models.evaluation import evaluate
 from inkbus.models.ink import Drawing
+from inkbus.models.recognition.evaluation import evaluate
 
 
 def short_lists(model: Model, drawings: list[Drawing]) -> None:

@@ -12,7 +12,7 @@ from benchmarks.common import heading, row
 from benchmarks.paper_trials import SHORTLISTS, SIZES, Trials
 from benchmarks.tuberlin import arguments, cell, percent, sketches
 from inkbus.cli.output import progress
-from inkbus.models.paper.training import SETTINGS
+from inkbus.models.papers.li2013.training import SETTINGS
 
 BAG, ENSEMBLE, SVM, BOTH = METHODS = "Bag of features, KNN", "Ensemble", "SVM", "Ensemble + SVM"
 ON_ALL = f"{BOTH}, on every sketch"

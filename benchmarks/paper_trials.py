@@ -12,10 +12,10 @@ from benchmarks.tuberlin import FOLDS, Arrays, Sketches, kept
 from inkbus.models.arrays import Indices, Mask
 from inkbus.models.matching.bank import aligned
 from inkbus.models.matching.two_step import Exemplars
-from inkbus.models.paper import fitting, training
-from inkbus.models.paper.rbf import gram
-from inkbus.models.paper.vote import standings
-from inkbus.models.paper.words import unit_length
+from inkbus.models.papers.li2013 import fitting, training
+from inkbus.models.papers.li2013.rbf import gram
+from inkbus.models.papers.li2013.vote import standings
+from inkbus.models.papers.li2013.words import unit_length
 from inkbus.models.progress import Progress
 from inkbus.models.training.split import ranks
 from inkbus.models.workers import Workers

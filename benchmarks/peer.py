@@ -9,8 +9,8 @@ import numpy as np
 from benchmarks.common import arguments, heading, micros, quickdraw, row
 from benchmarks.doodlenet import DoodleNet
 from inkbus.models import Model, Recognition
-from inkbus.models.evaluation import first_share
 from inkbus.models.ink import Drawing
+from inkbus.models.recognition.evaluation import first_share
 
 SHARES = (0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9, 1.0)
 BLOCK = 100

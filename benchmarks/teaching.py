@@ -23,8 +23,8 @@ from inkbus.daemon.store import Store
 from inkbus.daemon.teaching import Teaching
 from inkbus.models import Model, Options
 from inkbus.models.ink import Drawing
-from inkbus.models.model import checked_strokes
-from inkbus.models.taught.model import TeachableModel
+from inkbus.models.recognition.model import checked_strokes
+from inkbus.models.recognition.taught.model import TeachableModel
 
 Labelled = list[tuple[str, Ink]]
 LOPSIDED = ("my arrowhead", "my D", "my N", "my P", "my half_note", "my null")

@@ -19,10 +19,10 @@ from benchmarks import common
 from inkbus.models import Model
 from inkbus.models.arrays import Doubles
 from inkbus.models.ink import read_drawings
-from inkbus.models.model import checked_strokes
-from inkbus.models.taught.examples import Examples
-from inkbus.models.taught.likeness import CUES, SHORTLIST, compare
-from inkbus.models.taught.traits import Reader, Traits
+from inkbus.models.recognition.model import checked_strokes
+from inkbus.models.recognition.taught.examples import Examples
+from inkbus.models.recognition.taught.likeness import CUES, SHORTLIST, compare
+from inkbus.models.recognition.taught.traits import Reader, Traits
 
 Ink = list[Doubles]
 Seen = tuple[Traits, float]

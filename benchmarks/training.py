@@ -12,8 +12,8 @@ from pathlib import Path
 
 from benchmarks.common import arguments, heading, row
 from inkbus.models import Model
-from inkbus.models.evaluation import evaluate
 from inkbus.models.ink import read_drawings
+from inkbus.models.recognition.evaluation import evaluate
 from inkbus.models.training.corpus import spelling
 
 

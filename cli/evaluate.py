@@ -9,7 +9,7 @@ from inkbus.cli.arguments import Files, Json, ModelFolder
 from inkbus.cli.output import progress, say, say_json
 
 if TYPE_CHECKING:
-    from inkbus.models.evaluation import Report
+    from inkbus.models.recognition.evaluation import Report
 
 
 def evaluate(
@@ -21,8 +21,9 @@ def evaluate(
     as_json: Json = False,
 ) -> None:
     """Measure a model on labelled drawings: top-k, calibration, worst labels and commonest confusions."""
-    from inkbus.models import Model, evaluation
+    from inkbus.models import Model
     from inkbus.models.ink import read_drawings
+    from inkbus.models.recognition import evaluation
 
     with progress() as shown:
         report = evaluation.evaluate(Model.load(model), read_drawings(files), share, shown)

@@ -25,7 +25,8 @@ def explain(
     model: ModelFolder = None,
 ) -> None:
     """Draw two sketches side by side, with their matched nodes in the same colours."""
-    from inkbus.models import Model, explanation
+    from inkbus.models import Model
+    from inkbus.models.recognition import explanation
 
     output = output or Path(f"{first.stem}-{second.stem}.match.png")
     if output.exists() and any(path.exists() and output.samefile(path) for path in (first, second)):

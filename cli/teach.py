@@ -24,7 +24,7 @@ def teach(
 ) -> None:
     """Teach a running daemon the drawings in files, such as those from `inkbus taught --export`."""
     from inkbus.models.ink import read_drawings
-    from inkbus.models.taught import MAX_EXAMPLES
+    from inkbus.models.recognition.taught import MAX_EXAMPLES
 
     # All are read first, so that a broken file teaches nothing.
     lessons = []

@@ -52,10 +52,10 @@ def train(
         raise ValueError("--encoder: the paper's method has no encoder")
     if descriptor and method is not Method.paper:
         raise ValueError("--descriptor: it is for --method paper")
-    from inkbus.models import storage
     from inkbus.models.features.encoder import Encoder
-    from inkbus.models.model import DEFAULT_FOLDER
-    from inkbus.models.paper import training as paper
+    from inkbus.models.papers.li2013 import training as paper
+    from inkbus.models.recognition import storage
+    from inkbus.models.recognition.model import DEFAULT_FOLDER
     from inkbus.models.training import pipeline, split
     from inkbus.models.workers import Workers
 

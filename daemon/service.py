@@ -13,7 +13,7 @@ from inkbus.daemon.registry import Registry
 from inkbus.daemon.retriever import Retriever
 from inkbus.daemon.session import Choice, Session
 from inkbus.daemon.settings import Settings
-from inkbus.models.taught import MAX_EXAMPLES, MAX_TAUGHT_LABELS
+from inkbus.models.recognition.taught import MAX_EXAMPLES, MAX_TAUGHT_LABELS
 from inkbus.protocol import limits
 from inkbus.protocol.codec import encode
 from inkbus.protocol.errors import Code, ProtocolError

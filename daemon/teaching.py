@@ -10,9 +10,9 @@ from inkbus.daemon.logs import log
 from inkbus.daemon.store import Store, StoreError
 from inkbus.models import InkError, Model, OptionError, Options, UnknownLabelError
 from inkbus.models.arrays import Doubles
-from inkbus.models.model import checked_strokes
-from inkbus.models.taught import MAX_EXAMPLES, MAX_TAUGHT_LABELS
-from inkbus.models.taught.model import FullError, Lesson, TeachableModel
+from inkbus.models.recognition.model import checked_strokes
+from inkbus.models.recognition.taught import MAX_EXAMPLES, MAX_TAUGHT_LABELS
+from inkbus.models.recognition.taught.model import FullError, Lesson, TeachableModel
 from inkbus.protocol.errors import Code, ProtocolError
 from inkbus.protocol.fields import Example, TaughtLabel
 from inkbus.protocol.ledger import check_size, flatten

@@ -3,17 +3,17 @@
 from typing import TYPE_CHECKING, Any
 
 from inkbus.models.errors import InkError, ModelError, OptionError, TrainingError, UnknownLabelError
-from inkbus.models.results import STAGES, Guess, Options, Recognition, Target, Work
+from inkbus.models.recognition.results import STAGES, Guess, Options, Recognition, Target, Work
 
 if TYPE_CHECKING:
-    from inkbus.models.model import Model
+    from inkbus.models.recognition.model import Model
 else:
 
     def __getattr__(name: str) -> Any:
         # On first use, so that `inkbus.models.ink` imports without numba.
         if name != "Model":
             raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-        from inkbus.models.model import Model
+        from inkbus.models.recognition.model import Model
 
         return Model
 

@@ -7,6 +7,7 @@ import pytest
 from tests.support.drawings import ROOT
 
 FORBIDDEN = {
+    "disk": ("inkbus.",),
     "protocol": ("inkbus.models", "inkbus.daemon", "inkbus.clients", "inkbus.cli.", "zmq", "numpy"),
     "models": ("inkbus.protocol", "inkbus.daemon", "inkbus.clients", "inkbus.cli.", "zmq"),
     "daemon": ("inkbus.clients", "inkbus.cli."),

@@ -15,7 +15,7 @@ def test_a_wheel_holds_every_file_and_serves_outside_the_checkout(tmp_path):
     source, site = shutil.copytree(ROOT, tmp_path / "source", ignore=litter), tmp_path / "site"
     files = [
         file
-        for folder in ("protocol", "models", "daemon", "clients", "cli")
+        for folder in ("protocol", "models", "daemon", "clients", "cli", "disk")
         for file in (source / folder).rglob("*")
     ]
     install = (

@@ -4,7 +4,7 @@ import numpy as np
 
 from inkbus.models.arrays import Bytes
 from inkbus.models.features.graph import Graphs
-from inkbus.models.matching.lanes import LANES
+from inkbus.models.matching.simd import LANES
 
 
 def pack(graphs: Graphs) -> Bytes:

@@ -9,7 +9,7 @@ from inkbus.models.arrays import Bytes, Floats, Indices
 from inkbus.models.features.graph import MASS, StarGraph
 from inkbus.models.jit import kernel
 from inkbus.models.matching.kernel import affinities
-from inkbus.models.matching.lanes import LANES
+from inkbus.models.matching.simd import LANES
 
 FALLOFF = 100.0
 """The drop in affinity over which two nodes' similarity falls by a factor of e."""

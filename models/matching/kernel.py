@@ -15,8 +15,8 @@ import numpy as np
 
 from inkbus.models.arrays import Bytes, Indices
 from inkbus.models.jit import kernel
-from inkbus.models.matching import lanes
-from inkbus.models.matching.lanes import LANES
+from inkbus.models.matching import simd
+from inkbus.models.matching.simd import LANES
 
 GROUP = 4
 """Blocks of lanes matched at once, so that a query's bin is fetched once for all of them."""
@@ -43,25 +43,25 @@ def filled_bins(descriptors: Bytes) -> tuple[Any, Bytes, Any]:
 @kernel
 def overlaps(rows: Any, levels: Bytes, start: int, stop: int, bank: Bytes, at: tuple[int, ...]) -> Any:
     """Of one node, given by its filled bins, with the `GROUP` blocks of lanes at these offsets."""
-    sum0 = sum1 = sum2 = sum3 = lanes.repeat(0)
+    sum0 = sum1 = sum2 = sum3 = simd.repeat(0)
     for k in range(start, stop):
-        row, level = rows[k], lanes.repeat(levels[k])
-        sum0 = lanes.add(sum0, lanes.minimum(level, lanes.load(bank, at[0] + row)))
-        sum1 = lanes.add(sum1, lanes.minimum(level, lanes.load(bank, at[1] + row)))
-        sum2 = lanes.add(sum2, lanes.minimum(level, lanes.load(bank, at[2] + row)))
-        sum3 = lanes.add(sum3, lanes.minimum(level, lanes.load(bank, at[3] + row)))
+        row, level = rows[k], simd.repeat(levels[k])
+        sum0 = simd.add(sum0, simd.minimum(level, simd.load(bank, at[0] + row)))
+        sum1 = simd.add(sum1, simd.minimum(level, simd.load(bank, at[1] + row)))
+        sum2 = simd.add(sum2, simd.minimum(level, simd.load(bank, at[2] + row)))
+        sum3 = simd.add(sum3, simd.minimum(level, simd.load(bank, at[3] + row)))
     return sum0, sum1, sum2, sum3
 
 
 @kernel
 def _gap(bank: Bytes, at: int, own: Any) -> Any:
-    theirs = lanes.load(bank, at)
-    return lanes.maximum(lanes.reduce_by(theirs, own), lanes.reduce_by(own, theirs))
+    theirs = simd.load(bank, at)
+    return simd.maximum(simd.reduce_by(theirs, own), simd.reduce_by(own, theirs))
 
 
 @kernel
 def _affinity(overlap: Any, bank: Bytes, at: int, x: Any, y: Any) -> Any:
-    return lanes.reduce_by(overlap, lanes.squared_length(_gap(bank, at, x), _gap(bank, at + LANES, y)))
+    return simd.reduce_by(overlap, simd.squared_length(_gap(bank, at, x), _gap(bank, at + LANES, y)))
 
 
 @kernel
@@ -89,7 +89,7 @@ def affinities(
         at3 = (chosen[owners[3]] * blocks + group[3] % blocks) * size
         for i in range(nodes):
             sum0, sum1, sum2, sum3 = overlaps(rows, levels, ends[i], ends[i + 1], bank, (at0, at1, at2, at3))
-            x, y, tail = lanes.repeat(places[i, 0]), lanes.repeat(places[i, 1]), width * LANES
+            x, y, tail = simd.repeat(places[i, 0]), simd.repeat(places[i, 1]), width * LANES
             found = (
                 _affinity(sum0, bank, at0 + tail, x, y),
                 _affinity(sum1, bank, at1 + tail, x, y),
@@ -98,8 +98,8 @@ def affinities(
             )
             for g in range(GROUP):
                 at = group[g] * LANES
-                lanes.store(backward, at, lanes.maximum(found[g], lanes.load(backward, at)))
-                forward[owners[g], i] = max(forward[owners[g], i], lanes.largest(found[g]))
+                simd.store(backward, at, simd.maximum(found[g], simd.load(backward, at)))
+                forward[owners[g], i] = max(forward[owners[g], i], simd.largest(found[g]))
                 if table is not None:
-                    lanes.store(table, (group[g] * nodes + i) * LANES, found[g])
+                    simd.store(table, (group[g] * nodes + i) * LANES, found[g])
     return forward, backward

@@ -7,8 +7,8 @@ import numpy as np
 
 from inkbus.models.arrays import Bytes, Floats, Indices, SignedBytes
 from inkbus.models.jit import kernel
-from inkbus.models.matching import lanes
-from inkbus.models.matching.lanes import LANES
+from inkbus.models.matching import simd
+from inkbus.models.matching.simd import LANES
 
 BLEND = 0.35
 """A label scores the higher of its two responses, and a little more if the other is within this of it."""
@@ -35,10 +35,10 @@ def products(matrix: SignedBytes, vector: Bytes) -> Floats:
     out, width = np.empty(len(matrix), np.float32), len(vector)
     whole = width - width % LANES
     for row in range(len(matrix)):
-        sums = lanes.repeat(0)
+        sums = simd.repeat(0)
         for d in range(0, whole, LANES):
-            sums = lanes.add_products(sums, lanes.load(matrix, row * width + d), lanes.load(vector, d))
-        total = lanes.total(sums)
+            sums = simd.add_products(sums, simd.load(matrix, row * width + d), simd.load(vector, d))
+        total = simd.total(sums)
         for d in range(whole, width):
             total += matrix[row, d] * np.int32(vector[d])
         out[row] = total

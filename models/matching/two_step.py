@@ -15,10 +15,10 @@ from msgspec import Meta, Struct
 from inkbus.models.arrays import Bytes, Floats, Indices
 from inkbus.models.features.graph import MASS, Graphs, StarGraph
 from inkbus.models.jit import kernel
-from inkbus.models.matching import lanes
+from inkbus.models.matching import simd
 from inkbus.models.matching.bank import aligned, pack
 from inkbus.models.matching.kernel import GROUP, filled_bins, overlaps
-from inkbus.models.matching.lanes import LANES
+from inkbus.models.matching.simd import LANES
 
 _NODE_BITS = 16
 _NAT = 2.0**40
@@ -54,7 +54,7 @@ def _overlap_table(descriptors: Bytes, bank: Bytes, blocks: Indices, table: Byte
         for i in range(nodes):
             found = overlaps(rows, levels, ends[i], ends[i + 1], bank, at)
             for g in range(GROUP):
-                lanes.store(table, (group[g] * nodes + i) * LANES, found[g])
+                simd.store(table, (group[g] * nodes + i) * LANES, found[g])
 
 
 @kernel
@@ -66,15 +66,15 @@ def _cutoffs(table: Bytes, nearest: int) -> tuple[Bytes, Bytes]:
     blocks, nodes, _ = table.shape
     ours, theirs = np.zeros(nodes, np.uint8), np.zeros(blocks * LANES, np.uint8)
     for bit in range(7, -1, -1):
-        step, found = lanes.repeat(1 << bit), np.zeros(nodes, np.int32)
+        step, found = simd.repeat(1 << bit), np.zeros(nodes, np.int32)
         for b in range(blocks):
-            cutoff, lacking = lanes.load(theirs, b * LANES), lanes.repeat(nearest)
+            cutoff, lacking = simd.load(theirs, b * LANES), simd.repeat(nearest)
             for i in range(nodes):
-                row = lanes.load(table, (b * nodes + i) * LANES)
-                found[i] += lanes.count(lanes.above(row, lanes.add(lanes.repeat(ours[i]), step)))
-                excess = lanes.reduce_by(row, lanes.add(cutoff, step))
-                lacking = lanes.reduce_by(lacking, lanes.minimum(excess, lanes.repeat(1)))
-            lanes.store(theirs, b * LANES, lanes.add(cutoff, lanes.unless(lacking, step)))
+                row = simd.load(table, (b * nodes + i) * LANES)
+                found[i] += simd.count(simd.above(row, simd.add(simd.repeat(ours[i]), step)))
+                excess = simd.reduce_by(row, simd.add(cutoff, step))
+                lacking = simd.reduce_by(lacking, simd.minimum(excess, simd.repeat(1)))
+            simd.store(theirs, b * LANES, simd.add(cutoff, simd.unless(lacking, step)))
         for i in range(nodes):
             ours[i] += (found[i] >= nearest) << bit
     return ours, theirs
@@ -89,14 +89,14 @@ def _best_pairs(
     forward, backward = np.full(nodes, _NO_PAIR), np.full(blocks * LANES, _NO_PAIR)
     our_cutoffs, their_cutoffs = _cutoffs(table, nearest)
     for b in range(blocks):
-        xs, ys, cutoffs = target[b, -2], target[b, -1], lanes.load(their_cutoffs, b * LANES)
+        xs, ys, cutoffs = target[b, -2], target[b, -1], simd.load(their_cutoffs, b * LANES)
         for i in range(nodes):
-            row, best = lanes.load(table, (b * nodes + i) * LANES), forward[i]
-            ours, theirs = lanes.above(row, lanes.repeat(our_cutoffs[i])), lanes.above(row, cutoffs)
+            row, best = simd.load(table, (b * nodes + i) * LANES), forward[i]
+            ours, theirs = simd.above(row, simd.repeat(our_cutoffs[i])), simd.above(row, cutoffs)
             x, y, left = np.int64(places[i, 0]), np.int64(places[i, 1]), ours | theirs
             while left:
                 bit = left & -left
-                lane, left = np.uint64(lanes.count(bit - 1)), left ^ bit
+                lane, left = np.uint64(simd.count(bit - 1)), left ^ bit
                 j = np.uint64(b * LANES) + lane
                 cost = costs[table[b, i, lane]] + per_square * ((xs[lane] - x) ** 2 + (ys[lane] - y) ** 2)
                 best = min(best, cost + np.int64(j) + _NO_PAIR * (ours & bit == 0))

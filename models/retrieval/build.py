@@ -18,9 +18,9 @@ from inkbus.models.arrays import Floats
 from inkbus.models.errors import IndexFolderError, InkError
 from inkbus.models.ink.files import NDJSON_SUFFIXES, SUFFIXES, read_file
 from inkbus.models.ink.folders import Paths, Skip, find_labelled
-from inkbus.models.model import Model
 from inkbus.models.photos.words import Codebook
 from inkbus.models.progress import Progress, silent
+from inkbus.models.recognition.model import Model
 from inkbus.models.retrieval import batches, describe
 from inkbus.models.retrieval.batches import Held, Source
 from inkbus.models.retrieval.describe import Described, File, Pictures, Task, as_text

@@ -9,7 +9,7 @@ import numpy as np
 
 from inkbus.models.arrays import Doubles
 from inkbus.models.ink.points import Points, check_size
-from inkbus.models.model import checked_strokes
+from inkbus.models.recognition.model import checked_strokes
 from inkbus.models.retrieval import drawings, photos
 from inkbus.models.retrieval.folder import blamed, open_batch
 from inkbus.models.retrieval.records import Content, Hit, Item, Record, Size, unpack_outline

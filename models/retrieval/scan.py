@@ -7,8 +7,8 @@ import numpy as np
 
 from inkbus.models.arrays import Bytes, Floats, Indices, SignedBytes
 from inkbus.models.jit import kernel
-from inkbus.models.matching import lanes
-from inkbus.models.matching.lanes import LANES
+from inkbus.models.matching import simd
+from inkbus.models.matching.simd import LANES
 from inkbus.models.retrieval.folder import COARSE, FINE
 from inkbus.models.retrieval.table import Row, Table
 
@@ -50,12 +50,12 @@ def _quantised(query: Floats) -> tuple[SignedBytes, np.float32, np.int32]:
 @kernel
 def _best(coarse: Bytes, terms: Floats, query: SignedBytes, step: np.float32, offset: np.int32) -> Floats:
     items, each = coarse.shape[:2]
-    best, own = np.empty(items, np.float32), lanes.load(query, 0)
+    best, own = np.empty(items, np.float32), simd.load(query, 0)
     for item in range(items):
         highest = np.float32(-np.inf)
         for k in range(each):
-            sums = lanes.add_products(lanes.repeat(0), own, lanes.load(coarse, (item * each + k) * COARSE))
-            product = np.float32(lanes.total(sums) - offset)
+            sums = simd.add_products(simd.repeat(0), own, simd.load(coarse, (item * each + k) * COARSE))
+            product = np.float32(simd.total(sums) - offset)
             highest = max(highest, product * step * terms[item, k, 0] + terms[item, k, 1])
         best[item] = highest
     return best
@@ -76,10 +76,8 @@ def _products(
     for i in range(len(items)):
         for k in range(each):
             row = items[i] * each + k
-            sums = lanes.add_products(lanes.repeat(0), lanes.load(query, 0), lanes.load(coarse, row * COARSE))
+            sums = simd.add_products(simd.repeat(0), simd.load(query, 0), simd.load(coarse, row * COARSE))
             for d in range(0, FINE, LANES):
-                sums = lanes.add_products(
-                    sums, lanes.load(query, COARSE + d), lanes.load(fine, row * FINE + d)
-                )
-            out[i, k] = np.float32(lanes.total(sums) - offset) * step * terms[items[i], k, 0]
+                sums = simd.add_products(sums, simd.load(query, COARSE + d), simd.load(fine, row * FINE + d))
+            out[i, k] = np.float32(simd.total(sums) - offset) * step * terms[items[i], k, 0]
     return out

@@ -9,7 +9,7 @@ from scipy.special import log_softmax
 
 from inkbus.models.arrays import Doubles, Floats, Indices
 from inkbus.models.matching.confidence import QUANTILES, Percentiles, log_odds
-from inkbus.models.recogniser import Recogniser
+from inkbus.models.recognition.recogniser import Recogniser
 from inkbus.models.training.augment import Variation
 from inkbus.models.training.samples import Samples, draw
 from inkbus.models.training.split import Split

@@ -8,7 +8,7 @@ from inkbus.models.features.hog import Hog
 from inkbus.models.features.vector import Vectoriser
 from inkbus.models.matching.ranking import FusedRanking, Gains
 from inkbus.models.progress import Progress, silent
-from inkbus.models.recogniser import Recogniser
+from inkbus.models.recognition.recogniser import Recogniser
 from inkbus.models.training.augment import Variation
 from inkbus.models.training.balance import balanced
 from inkbus.models.training.basis import Basis

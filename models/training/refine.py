@@ -18,7 +18,7 @@ from inkbus.models.matching.ensemble import (
     prototypes_of,
 )
 from inkbus.models.matching.kernel import affinities
-from inkbus.models.matching.lanes import LANES
+from inkbus.models.matching.simd import LANES
 
 GAIN = 30.0
 """Logits per unit of matching score, while learning."""

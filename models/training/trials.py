@@ -6,10 +6,10 @@ from typing import NamedTuple
 import numpy as np
 
 from inkbus.models.arrays import Indices
-from inkbus.models.evaluation import Report, evaluate_each
-from inkbus.models.model import Model
 from inkbus.models.progress import Progress
-from inkbus.models.recogniser import Recogniser
+from inkbus.models.recognition.evaluation import Report, evaluate_each
+from inkbus.models.recognition.model import Model
+from inkbus.models.recognition.recogniser import Recogniser
 from inkbus.models.training.calibration import calibrate
 from inkbus.models.training.split import Split
 

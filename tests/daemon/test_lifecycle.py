@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 from inkbus.clients import Client, Subscriber
-from inkbus.models.model import DEFAULT_FOLDER
+from inkbus.models.recognition.model import DEFAULT_FOLDER
 from tests.support.daemon import Daemon, QuickDaemon
 from tests.support.drawings import HOUSE
 

@@ -6,7 +6,7 @@ import signal
 import pytest
 
 from inkbus.models import Model
-from inkbus.models.model import DEFAULT_FOLDER
+from inkbus.models.recognition.model import DEFAULT_FOLDER
 from tests.support.daemon import QuickDaemon, eventually
 from tests.support.drawings import HOUSE, guesses
 from tests.support.wire import Wire

@@ -6,8 +6,8 @@ import pytest
 from inkbus.daemon import teaching as module
 from inkbus.daemon.store import FILE_NAME
 from inkbus.daemon.teaching import Teaching
-from inkbus.models.taught import model as teachable
-from inkbus.models.taught.traits import Reader
+from inkbus.models.recognition.taught import model as teachable
+from inkbus.models.recognition.taught.traits import Reader
 from inkbus.protocol.codec import validated
 from inkbus.protocol.errors import ProtocolError
 from inkbus.protocol.requests import Export, Forget, Teach, WithOptions

@@ -3,12 +3,12 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from inkbus.models import explanation
 from inkbus.models.matching.two_step import Exemplars
-from inkbus.models.paper.image import image_of
-from inkbus.models.paper.training import SETTINGS
-from inkbus.models.paper.vote import Vote, VoteGains
-from inkbus.models.paper.words import Codebook
+from inkbus.models.papers.li2013.image import image_of
+from inkbus.models.papers.li2013.training import SETTINGS
+from inkbus.models.papers.li2013.vote import Vote, VoteGains
+from inkbus.models.papers.li2013.words import Codebook
+from inkbus.models.recognition import explanation
 from tests.support.drawings import HOUSE, SUN, shaky
 
 WIDE_HOUSE = [np.array(stroke) * (2.0, 1.0) for stroke in HOUSE]

@@ -5,9 +5,9 @@ import pytest
 
 from inkbus.cli.samples import SAMPLES
 from inkbus.models import InkError, Model, OptionError, UnknownLabelError
-from inkbus.models.evaluation import calibration_error, evaluate, first_share
 from inkbus.models.ink import Drawing, read_drawings
-from inkbus.models.model import DEFAULT_FOLDER
+from inkbus.models.recognition.evaluation import calibration_error, evaluate, first_share
+from inkbus.models.recognition.model import DEFAULT_FOLDER
 from tests.support.drawings import HOUSE, SUN, guesses, needs_data, public, write_set
 
 

@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 from inkbus.models import Model, ModelError
-from inkbus.models.model import DEFAULT_FOLDER
+from inkbus.models.recognition.model import DEFAULT_FOLDER
 from tests.support.drawings import HOUSE
 from tests.support.folders import edit, reseal
 

@@ -7,7 +7,7 @@ from inkbus.models.matching import confidence, ranking
 from inkbus.models.matching.bank import pack
 from inkbus.models.matching.ensemble import Prototypes
 from inkbus.models.matching.kernel import affinities
-from inkbus.models.matching.lanes import LANES
+from inkbus.models.matching.simd import LANES
 from inkbus.models.matching.svm import SvmFilter, products
 from inkbus.models.matching.two_step import Exemplars, Tolerances
 from tests.support import oracles

@@ -5,7 +5,7 @@ import pytest
 
 from inkbus.clients import Client
 from inkbus.models import Model, ModelError, TrainingError
-from inkbus.models.paper import training
+from inkbus.models.papers.li2013 import training
 from inkbus.models.progress import silent
 from inkbus.models.training import split
 from inkbus.models.workers import Workers

@@ -3,13 +3,13 @@ import pytest
 from sklearn.svm import SVC
 
 from inkbus.models.features.graph import MASS, StarGraph
-from inkbus.models.paper import fitting
-from inkbus.models.paper.descriptors import BinaryPatterns, PatchHog
-from inkbus.models.paper.image import GRID, PITCH, image_of, sample_points
-from inkbus.models.paper.rbf import RbfFilter, gram
-from inkbus.models.paper.training import SETTINGS
-from inkbus.models.paper.vote import standings
-from inkbus.models.paper.words import Codebook, unit_length
+from inkbus.models.papers.li2013 import fitting
+from inkbus.models.papers.li2013.descriptors import BinaryPatterns, PatchHog
+from inkbus.models.papers.li2013.image import GRID, PITCH, image_of, sample_points
+from inkbus.models.papers.li2013.rbf import RbfFilter, gram
+from inkbus.models.papers.li2013.training import SETTINGS
+from inkbus.models.papers.li2013.vote import standings
+from inkbus.models.papers.li2013.words import Codebook, unit_length
 from inkbus.models.workers import Workers
 from tests.support.drawings import random_drawing
 

@@ -13,7 +13,7 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from inkbus.models.model import DEFAULT_FOLDER
+from inkbus.models.recognition.model import DEFAULT_FOLDER
 from inkbus.models.retrieval import Index, summary
 from inkbus.models.retrieval.batches import held_in
 from inkbus.models.retrieval.folder import read_manifest

@@ -1,10 +1,10 @@
 import numpy as np
 import pytest
 
-from inkbus.models.model import checked_strokes
-from inkbus.models.taught import likeness
-from inkbus.models.taught.examples import Examples
-from inkbus.models.taught.traits import Reader, mirrored
+from inkbus.models.recognition.model import checked_strokes
+from inkbus.models.recognition.taught import likeness
+from inkbus.models.recognition.taught.examples import Examples
+from inkbus.models.recognition.taught.traits import Reader, mirrored
 from tests.support.drawings import random_drawing, shaky
 from tests.support.symbols import RUNE, mirror_image
 

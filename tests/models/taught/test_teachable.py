@@ -11,7 +11,7 @@ from inkbus.models.features.hog import Hog
 from inkbus.models.features.vector import Vectoriser
 from inkbus.models.ink import read_drawings
 from inkbus.models.matching.svm import Verdict
-from inkbus.models.taught import model as teachable
+from inkbus.models.recognition.taught import model as teachable
 from tests.support.drawings import DATA, HOUSE, SUN, guesses, needs_data, public, random_drawing, shaky
 from tests.support.symbols import ARROW, FLAG, RUNE, SYMBOLS, mirror_image
 

@@ -3,10 +3,10 @@ import pytest
 from sklearn.svm import LinearSVC
 
 from inkbus.models import Model
-from inkbus.models.evaluation import evaluate
 from inkbus.models.features.graph import Graphs
 from inkbus.models.features.hog import Hog
 from inkbus.models.ink import read_drawings
+from inkbus.models.recognition.evaluation import evaluate
 from inkbus.models.training import pipeline, priors, split, svm
 from inkbus.models.training.augment import Variation
 from inkbus.models.training.corpus import read_corpus

@@ -8,7 +8,7 @@ import numpy as np
 from inkbus.models.arrays import Bytes, Floats, Indices, SignedBytes
 from inkbus.models.features.graph import Graphs
 from inkbus.models.matching.bank import aligned, pack
-from inkbus.models.taught.traits import HOG, Traits
+from inkbus.models.recognition.taught.traits import HOG, Traits
 
 GONE = -1
 """The owner of a row whose example was forgotten."""

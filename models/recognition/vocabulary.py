@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from inkbus.models.errors import OptionError, UnknownLabelError
-from inkbus.models.results import Options
+from inkbus.models.recognition.results import Options
 
 
 class Named(NamedTuple):

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, NamedTuple
 from inkbus.models.arrays import Indices
 
 if TYPE_CHECKING:
-    from inkbus.models.taught.choice import Choice
+    from inkbus.models.recognition.taught.choice import Choice
 
 STAGES = ("field", "graph", "encoder", "filter", "matching", "ranking")
 

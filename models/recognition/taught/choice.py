@@ -8,14 +8,14 @@ from typing import NamedTuple
 import numpy as np
 
 from inkbus.models.arrays import Bytes, Floats, Indices, Mask
-from inkbus.models.decision import among, answer, decide
 from inkbus.models.matching.confidence import log_odds
-from inkbus.models.recogniser import Recogniser, Scores
-from inkbus.models.results import Options, Recognition
-from inkbus.models.taught.examples import Examples
-from inkbus.models.taught.likeness import evidence, log_total, merge
-from inkbus.models.taught.traits import Reader, Traits
-from inkbus.models.vocabulary import Named, Vocabulary
+from inkbus.models.recognition.decision import among, answer, decide
+from inkbus.models.recognition.recogniser import Recogniser, Scores
+from inkbus.models.recognition.results import Options, Recognition
+from inkbus.models.recognition.taught.examples import Examples
+from inkbus.models.recognition.taught.likeness import evidence, log_total, merge
+from inkbus.models.recognition.taught.traits import Reader, Traits
+from inkbus.models.recognition.vocabulary import Named, Vocabulary
 
 MEDIAN_ODDS, ODDS_SPREAD = 2.9, 2.7
 """The logistic distribution of a taught label's log-odds on other drawings of it, fitted with `WEIGHTS`."""

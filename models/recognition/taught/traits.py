@@ -16,8 +16,8 @@ from inkbus.models.features.graph import StarGraph
 from inkbus.models.features.hog import ORIENTATIONS, Hog
 from inkbus.models.features.live import LiveField
 from inkbus.models.jit import kernel
-from inkbus.models.model import DEFAULT_FOLDER
-from inkbus.models.recogniser import Recogniser, Scores
+from inkbus.models.recognition.model import DEFAULT_FOLDER
+from inkbus.models.recognition.recogniser import Recogniser, Scores
 
 HOG = Hog()
 _BINS = np.arange(HOG.width).reshape(HOG.cells, HOG.cells, ORIENTATIONS)

@@ -12,9 +12,9 @@ from sklearn.svm import SVC
 
 from inkbus.models.arrays import Floats, Indices
 from inkbus.models.features.graph import StarGraph
-from inkbus.models.paper.descriptors import PaperDescriptor
-from inkbus.models.paper.rbf import gram
-from inkbus.models.paper.words import Codebook, unit_length
+from inkbus.models.papers.li2013.descriptors import PaperDescriptor
+from inkbus.models.papers.li2013.rbf import gram
+from inkbus.models.papers.li2013.words import Codebook, unit_length
 from inkbus.models.progress import Progress, silent
 from inkbus.models.training.split import ranks
 from inkbus.models.workers import Workers

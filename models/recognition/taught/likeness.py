@@ -14,8 +14,8 @@ from inkbus.models.features.graph import MASS
 from inkbus.models.jit import kernel
 from inkbus.models.matching.kernel import affinities
 from inkbus.models.matching.svm import products
-from inkbus.models.taught.examples import GONE, Examples
-from inkbus.models.taught.traits import Traits, mirrored
+from inkbus.models.recognition.taught.examples import GONE, Examples
+from inkbus.models.recognition.taught.traits import Traits, mirrored
 
 SHORTLIST = 4
 NEIGHBOURS = 5

@@ -6,14 +6,14 @@ from inkbus.models.arrays import Doubles, Indices
 from inkbus.models.errors import TrainingError
 from inkbus.models.features.graph import StarGraph
 from inkbus.models.matching.two_step import Exemplars, Tolerances
-from inkbus.models.paper import fitting
-from inkbus.models.paper.descriptors import BinaryPatterns, PaperDescriptor, PatchHog, SelfSimilarity
-from inkbus.models.paper.image import image_of
-from inkbus.models.paper.rbf import RbfFilter, gram
-from inkbus.models.paper.vote import Ballot, Vote, VoteGains
-from inkbus.models.paper.words import unit_length
+from inkbus.models.papers.li2013 import fitting
+from inkbus.models.papers.li2013.descriptors import BinaryPatterns, PaperDescriptor, PatchHog, SelfSimilarity
+from inkbus.models.papers.li2013.image import image_of
+from inkbus.models.papers.li2013.rbf import RbfFilter, gram
+from inkbus.models.papers.li2013.vote import Ballot, Vote, VoteGains
+from inkbus.models.papers.li2013.words import unit_length
 from inkbus.models.progress import Progress, silent
-from inkbus.models.recogniser import Recogniser
+from inkbus.models.recognition.recogniser import Recogniser
 from inkbus.models.training.calibration import uncalibrated
 from inkbus.models.training.corpus import Corpus
 from inkbus.models.training.split import Split

@@ -5,7 +5,7 @@ import numpy as np
 from inkbus.models.arrays import Bytes, Floats
 from inkbus.models.features.graph import StarGraph
 from inkbus.models.features.vector import Vectoriser
-from inkbus.models.paper.descriptors import PaperDescriptor
+from inkbus.models.papers.li2013.descriptors import PaperDescriptor
 
 
 def unit_length(rows: Bytes) -> Floats:

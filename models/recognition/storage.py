@@ -18,11 +18,11 @@ from inkbus.models.features.vector import Vectoriser
 from inkbus.models.matching.bank import aligned
 from inkbus.models.matching.confidence import QUANTILES, Percentiles
 from inkbus.models.matching.ensemble import Prototypes
-from inkbus.models.matching.lanes import LANES
 from inkbus.models.matching.ranking import FusedRanking, Gains
+from inkbus.models.matching.simd import LANES
 from inkbus.models.matching.svm import SvmFilter
-from inkbus.models.paper import stored
-from inkbus.models.recogniser import Recogniser
+from inkbus.models.papers.li2013 import stored
+from inkbus.models.recognition.recogniser import Recogniser
 
 OWN_FORMAT, PAPER_FORMAT = 1, 2
 MANIFEST, ARRAYS, ENCODER = "model.json", "arrays.npz", "encoder.onnx"

@@ -6,21 +6,21 @@ from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from inkbus.models import storage
 from inkbus.models.arrays import Doubles
-from inkbus.models.canvas import Canvas
 from inkbus.models.errors import InkError
 from inkbus.models.ink import Drawing
 from inkbus.models.ink.points import Points, as_array
-from inkbus.models.recogniser import Recogniser
-from inkbus.models.results import Options, Recognition
-from inkbus.models.vocabulary import Vocabulary
+from inkbus.models.recognition import storage
+from inkbus.models.recognition.canvas import Canvas
+from inkbus.models.recognition.recogniser import Recogniser
+from inkbus.models.recognition.results import Options, Recognition
+from inkbus.models.recognition.vocabulary import Vocabulary
 from inkbus.models.workers import Workers
 
 if TYPE_CHECKING:
-    from inkbus.models.taught.model import TeachableModel
+    from inkbus.models.recognition.taught.model import TeachableModel
 
-DEFAULT_FOLDER = Path(__file__).parent / "default"
+DEFAULT_FOLDER = Path(__file__).parents[1] / "default"
 _BATCH = 32
 
 
@@ -49,7 +49,7 @@ class Model:
 
     def teachable(self) -> "TeachableModel":
         """A model with the same built-in labels that can be taught more. This one stays as it is."""
-        from inkbus.models.taught.model import TeachableModel
+        from inkbus.models.recognition.taught.model import TeachableModel
 
         return TeachableModel(self.recogniser)
 

@@ -3,12 +3,12 @@
 from collections import deque
 from time import perf_counter
 
-from inkbus.models.decision import decide
 from inkbus.models.errors import InkError
 from inkbus.models.features.live import LiveField
 from inkbus.models.ink.points import Points, as_array
-from inkbus.models.recogniser import Recogniser, Scores
-from inkbus.models.results import Options, Recognition, Work
+from inkbus.models.recognition.decision import decide
+from inkbus.models.recognition.recogniser import Recogniser, Scores
+from inkbus.models.recognition.results import Options, Recognition, Work
 
 REMEMBERED_STATES = 5
 """Ink states whose scores are kept, for undo, redo and a change of options."""

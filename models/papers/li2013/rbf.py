@@ -7,7 +7,7 @@ import numpy as np
 
 from inkbus.models.arrays import Bytes, Floats
 from inkbus.models.matching.svm import Verdict
-from inkbus.models.paper.words import unit_length
+from inkbus.models.papers.li2013.words import unit_length
 
 
 def gram(rows: Floats, columns: Floats, gamma: float) -> Floats:

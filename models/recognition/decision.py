@@ -6,8 +6,8 @@ from inkbus.models.arrays import Floats, Indices
 from inkbus.models.matching.confidence import SURE, SURE_AMONG_ALL, softmax
 from inkbus.models.matching.ranking import highest
 from inkbus.models.matching.svm import Verdict
-from inkbus.models.recogniser import Recogniser, Scores
-from inkbus.models.results import Guess, Options, Recognition, Target
+from inkbus.models.recognition.recogniser import Recogniser, Scores
+from inkbus.models.recognition.results import Guess, Options, Recognition, Target
 
 
 def decide(recogniser: Recogniser, scores: Scores, options: Options, is_dot: bool) -> Recognition:

@@ -11,8 +11,8 @@ from inkbus.models.arrays import Doubles, Mask
 from inkbus.models.errors import InkError
 from inkbus.models.features.field import flattened
 from inkbus.models.ink import Drawing
-from inkbus.models.model import Model
 from inkbus.models.progress import Progress, silent
+from inkbus.models.recognition.model import Model
 from inkbus.models.training.augment import beginning
 
 TOP = (1, 3, 5, 10)

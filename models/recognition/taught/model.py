@@ -10,17 +10,17 @@ from typing import NamedTuple
 import numpy as np
 
 from inkbus.models.arrays import Doubles
-from inkbus.models.canvas import Canvas
 from inkbus.models.errors import InkError, OptionError
 from inkbus.models.ink.points import Points
-from inkbus.models.model import Model, checked_strokes
-from inkbus.models.recogniser import Recogniser
-from inkbus.models.results import Options, Recognition, Work
-from inkbus.models.taught import MAX_EXAMPLES, MAX_TAUGHT_LABELS
-from inkbus.models.taught.choice import Choice, Knowledge
-from inkbus.models.taught.examples import Examples
-from inkbus.models.taught.traits import Reader, Traits
-from inkbus.models.vocabulary import Vocabulary
+from inkbus.models.recognition.canvas import Canvas
+from inkbus.models.recognition.model import Model, checked_strokes
+from inkbus.models.recognition.recogniser import Recogniser
+from inkbus.models.recognition.results import Options, Recognition, Work
+from inkbus.models.recognition.taught import MAX_EXAMPLES, MAX_TAUGHT_LABELS
+from inkbus.models.recognition.taught.choice import Choice, Knowledge
+from inkbus.models.recognition.taught.examples import Examples
+from inkbus.models.recognition.taught.traits import Reader, Traits
+from inkbus.models.recognition.vocabulary import Vocabulary
 
 
 class FullError(ValueError):

@@ -12,9 +12,9 @@ from inkbus.models.features.graph import Graphs, StarGraph
 from inkbus.models.matching.bank import pack
 from inkbus.models.matching.ensemble import SIMILARITY, pair_table
 from inkbus.models.matching.two_step import Exemplars
-from inkbus.models.paper import image
-from inkbus.models.paper.vote import Vote
-from inkbus.models.recogniser import Recogniser
+from inkbus.models.papers.li2013 import image
+from inkbus.models.papers.li2013.vote import Vote
+from inkbus.models.recognition.recogniser import Recogniser
 
 MATCHED = 0.2
 """The similarity from which a node and its best partner count as matched."""

@@ -1,0 +1,1 @@
+"""What serves only the two papers' own methods and experiments."""
