@@ -68,7 +68,9 @@ def _application(gateway: Gateway) -> web.Application:
         return await handler(request)
 
     async def page(request: web.Request) -> web.StreamResponse:
-        return web.FileResponse(STATIC / ("pad.html" if request.path == PATHS["pad"] else "wall.html"))
+        return web.FileResponse(
+            STATIC / ("pad/pad.html" if request.path == PATHS["pad"] else "wall/wall.html")
+        )
 
     async def add_headers(_: web.Request, response: web.StreamResponse) -> None:
         response.headers.update(HEADERS)

@@ -108,8 +108,8 @@ def test_a_pens_other_end_erases(pad):
 
 
 def test_a_guess_must_be_clearly_ahead_to_overtake_while_the_pen_is_down(pad):
-    order = """async ([cat, dog]) => (await import("/static/steady.js"))
-        .settled([{label: "dog", probability: dog}, {label: "cat", probability: cat}], ["cat", "dog"], 2)
+    order = """async ([cat, dog]) => (await import("/static/shared/throttle.js"))
+        .stableOrder([{label: "dog", probability: dog}, {label: "cat", probability: cat}], ["cat", "dog"], 2)
         .map(guess => guess.label)"""
     assert pad.evaluate(order, [0.40, 0.42]) == ["cat", "dog"]
     assert pad.evaluate(order, [0.30, 0.50]) == ["dog", "cat"]

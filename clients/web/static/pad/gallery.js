@@ -1,8 +1,8 @@
 // Icons, photos and sketches that look like the drawing. A click enlarges one.
 
-import { appear, byId, html, setChildren, setText } from "./dom.js";
-import { keyOf, outline, picture } from "./pictures.js";
-import { lulled } from "./steady.js";
+import { appear, byId, html, setChildren, setText } from "../shared/dom.js";
+import { keyOf, outline, picture } from "../shared/pictures.js";
+import { debounced } from "../shared/throttle.js";
 
 const SHOWN = { icon: 12, photo: 3, sketch: 4 };
 
@@ -24,7 +24,7 @@ export class Gallery {
   #offered = new Set();
   #latest;
   // Pictures take a frame or two to make, so they wait for a lull, and the guess is painted first.
-  #pace = lulled(120, 1500, (results) => this.#render(results));
+  #pace = debounced(120, 1500, (results) => this.#render(results));
 
   constructor(items, drawing) {
     this.#items = items;

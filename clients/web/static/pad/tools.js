@@ -1,7 +1,7 @@
 // What a pointer, or the keyboard's pen, does between going down and coming up.
 // A tool starts at a point, and returns `move(points)`, `lift(points)` and `cancel()`.
 
-import { touches } from "./curves.js";
+import { touches } from "../shared/geometry.js";
 
 const ERASER_RADIUS = 22;
 

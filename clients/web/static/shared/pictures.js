@@ -1,6 +1,6 @@
 // The pictures of retrieval results: fetched once, and made into elements.
 
-import { fitted } from "./curves.js";
+import { fitted } from "./geometry.js";
 import { html, setAttribute, svg } from "./dom.js";
 
 const KEPT = 400;

@@ -1,6 +1,6 @@
 // What a tab keeps over a reload. Storage can be off or full, and the pad works without it.
 
-import { randomText } from "./link.js";
+import { randomText } from "../shared/link.js";
 
 const FORMAT = 1;
 

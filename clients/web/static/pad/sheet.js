@@ -1,8 +1,8 @@
 // Shows the drawing. Ink has coordinates of its own, 0,0 in the middle and 1000 to the sheet's shorter side,
 // so that it keeps its shape when the screen turns.
 
-import { bounds, pathData } from "./curves.js";
-import { setChildren, svg } from "./dom.js";
+import { bounds, pathData } from "../shared/geometry.js";
+import { setChildren, svg } from "../shared/dom.js";
 
 const MARGIN = 30;
 

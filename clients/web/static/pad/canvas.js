@@ -1,8 +1,8 @@
 // Keeps the daemon's canvas equal to the drawing, as "Recovering" in docs/protocol.md describes.
 // Strokes are streamed. Any other edit is a `sync`, so the history is the page's alone.
 
-import { randomText } from "./link.js";
-import { notify } from "./status.js";
+import { randomText } from "../shared/link.js";
+import { notify } from "../shared/status.js";
 
 // More than is shown, since the gateway leaves out and merges some.
 const OPTIONS = { top: 32, retrieve: true, results: 16 };

@@ -1,6 +1,6 @@
 // Clearing the pad for the next visitor after a pause, with a countdown that any touch ends.
 
-import { byId, setText } from "./dom.js";
+import { byId, setText } from "../shared/dom.js";
 
 const WARNING_SECONDS = 8;
 

@@ -1,6 +1,6 @@
 // Measures from the pen's lifting to the frame that shows its guess.
 
-import { byId, setText } from "./dom.js";
+import { byId, setText } from "../shared/dom.js";
 
 const NAME = "pen-up to painted guess";
 

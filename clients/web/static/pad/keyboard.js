@@ -1,6 +1,6 @@
 // Shortcuts, and drawing without a pointer: the arrows move a pen, and Space puts it down or lifts it.
 
-import { svg } from "./dom.js";
+import { svg } from "../shared/dom.js";
 
 const ARROWS = { ArrowLeft: [-1, 0], ArrowRight: [1, 0], ArrowUp: [0, -1], ArrowDown: [0, 1] };
 const STEP = 40;

@@ -1,8 +1,8 @@
 // The dialog that teaches the drawing under a name, and forgets what was taught.
 
-import { byId, html, setText } from "./dom.js";
-import { notify } from "./status.js";
-import { say } from "./words.js";
+import { byId, html, setText } from "../shared/dom.js";
+import { notify } from "../shared/status.js";
+import { say } from "../shared/translation.js";
 
 export function offerTeaching(link, drawing, canvas) {
   const [dialog, input] = [byId("lesson"), byId("name")];

@@ -1,24 +1,24 @@
 // The pad: its parts, wired together.
 
 import { Canvas } from "./canvas.js";
-import { doodle } from "./doodles.js";
-import { byId, setText } from "./dom.js";
+import { doodle } from "../shared/doodles.js";
+import { byId, setText } from "../shared/dom.js";
 import { Drawing } from "./drawing.js";
 import { Gallery } from "./gallery.js";
 import { Guesses } from "./guesses.js";
 import { followArrows, followShortcuts } from "./keyboard.js";
 import { clearAfterPause } from "./kiosk.js";
 import * as latency from "./latency.js";
-import { Link, randomText } from "./link.js";
-import { renewSecret, secret, storedInk, storeInk } from "./memory.js";
-import { Items } from "./pictures.js";
+import { Link, randomText } from "../shared/link.js";
+import { renewSecret, secret, storedInk, storeInk } from "./storage.js";
+import { Items } from "../shared/pictures.js";
 import { followPointers } from "./pointers.js";
 import { saveAsSvg } from "./saving.js";
 import { Sheet } from "./sheet.js";
-import { notify, showStatus } from "./status.js";
+import { notify, showStatus } from "../shared/status.js";
 import { offerTeaching } from "./teaching.js";
 import * as tools from "./tools.js";
-import { say } from "./words.js";
+import { say } from "../shared/translation.js";
 
 const link = new Link(() => ({ page: "pad", secret: secret() }));
 const drawing = new Drawing();

@@ -1,7 +1,7 @@
 // The drawing as an SVG file.
 
-import { bounds, pathData } from "./curves.js";
-import { html, svg } from "./dom.js";
+import { bounds, pathData } from "../shared/geometry.js";
+import { html, svg } from "../shared/dom.js";
 
 const MARGIN = 24;
 const PEN = {

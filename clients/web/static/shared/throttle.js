@@ -1,7 +1,7 @@
 // Calming a stream of results, so that the eye can follow it.
 
 /** A function that passes values on to `show` once in `interval` ms at most, or at once. The last always shows. */
-export function paced(interval, show) {
+export function throttled(interval, show) {
   let due = 0;
   let timer;
   return (value, atOnce) => {
@@ -16,7 +16,7 @@ export function paced(interval, show) {
 }
 
 /** A function that passes a value on to `show` when `quiet` ms bring no other, or after `longest` ms of waiting. */
-export function lulled(quiet, longest, show) {
+export function debounced(quiet, longest, show) {
   let since;
   let timer;
   return (value) => {
@@ -31,7 +31,7 @@ export function lulled(quiet, longest, show) {
 }
 
 /** The best `count` guesses, where one must be clearly ahead to take the place of one that is `shown`. */
-export function settled(guesses, shown, count) {
+export function stableOrder(guesses, shown, count) {
   const weight = ({ label, probability }) =>
     probability * (shown.includes(label) ? 1.2 ** (count - shown.indexOf(label)) : 1);
   return [...guesses].sort((a, b) => weight(b) - weight(a)).slice(0, count);

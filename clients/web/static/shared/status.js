@@ -1,7 +1,7 @@
 // Telling people how the connection is, and what went wrong.
 
 import { appear, byId, setText } from "./dom.js";
-import { say, translate } from "./words.js";
+import { say, translate } from "./translation.js";
 
 const STATES = {
   connecting: "Reconnecting…",

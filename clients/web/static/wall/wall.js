@@ -1,13 +1,13 @@
 // The wall: every live canvas. At /operator it has the controls too.
 
-import { doodle } from "./doodles.js";
-import { appear, byId, html, setChildren, setText } from "./dom.js";
-import { Link } from "./link.js";
-import { Items } from "./pictures.js";
-import { notify, showStatus } from "./status.js";
-import { paced } from "./steady.js";
+import { doodle } from "../shared/doodles.js";
+import { appear, byId, html, setChildren, setText } from "../shared/dom.js";
+import { Link } from "../shared/link.js";
+import { Items } from "../shared/pictures.js";
+import { notify, showStatus } from "../shared/status.js";
+import { throttled } from "../shared/throttle.js";
 import { Tile } from "./tile.js";
-import { say } from "./words.js";
+import { say } from "../shared/translation.js";
 
 const operator = location.pathname === "/operator";
 const link = new Link(() => ({ page: operator ? "operator" : "wall" }));
@@ -43,7 +43,7 @@ function showHiding(canvas, { tile, epoch, button }) {
 }
 
 // Once for a burst of changes, such as all the canvases that a new connection brings.
-const showTiles = paced(50, () => {
+const showTiles = throttled(50, () => {
   const tiles = [...canvases.values()].filter(({ tile }) => !tile.blank).map(({ tile }) => tile.element);
   for (const tile of tiles) if (!tile.isConnected) appear(tile);
   setChildren(grid, tiles);

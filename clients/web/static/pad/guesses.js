@@ -1,14 +1,14 @@
 // The best guess, and bars for the first few. A label keeps its row, which slides and grows.
 
-import { animate, appear, byId, html, setChildren, setText } from "./dom.js";
-import { paced, settled } from "./steady.js";
-import { percent, say } from "./words.js";
+import { animate, appear, byId, html, setChildren, setText } from "../shared/dom.js";
+import { throttled, stableOrder } from "../shared/throttle.js";
+import { percent, say } from "../shared/translation.js";
 
 const ROWS = 5;
 
 export class Guesses {
   #rows = new Map();
-  #pace = paced(250, ([result, penDown]) => this.#render(result, penDown));
+  #pace = throttled(250, ([result, penDown]) => this.#render(result, penDown));
 
   /** While the pen is down, results show calmly. When it is up they show at once, exactly. */
   show(result, penDown) {
@@ -21,7 +21,7 @@ export class Guesses {
 
   #render({ labels, sure }, penDown) {
     const before = [...this.#rows.keys()];
-    const best = penDown ? settled(labels, before, ROWS) : labels.slice(0, ROWS);
+    const best = penDown ? stableOrder(labels, before, ROWS) : labels.slice(0, ROWS);
     this.#rows = new Map(best.map((guess) => [guess.label, this.#row(guess)]));
     setChildren(byId("guesses"), [...this.#rows.values()]);
     [...this.#rows].forEach(([label, row], place) => {

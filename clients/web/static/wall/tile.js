@@ -1,10 +1,10 @@
 // One canvas on the wall: its ink or an icon in its place, and its guesses.
 
-import { fitted } from "./curves.js";
-import { animate, html, setText, svg } from "./dom.js";
-import { keyOf, picture } from "./pictures.js";
-import { paced, settled } from "./steady.js";
-import { percent } from "./words.js";
+import { fitted } from "../shared/geometry.js";
+import { animate, html, setText, svg } from "../shared/dom.js";
+import { keyOf, picture } from "../shared/pictures.js";
+import { throttled, stableOrder } from "../shared/throttle.js";
+import { percent } from "../shared/translation.js";
 
 const GUESSES = 3;
 
@@ -18,8 +18,8 @@ export class Tile {
   #frame;
   #icon;
   #shown = [];
-  #paceGuesses = paced(300, (result) => this.#guess(result));
-  #paceIcon = paced(700, (results) => this.#illustrate(results));
+  #paceGuesses = throttled(300, (result) => this.#guess(result));
+  #paceIcon = throttled(700, (results) => this.#illustrate(results));
   #quiet;
   #items;
 
@@ -65,7 +65,7 @@ export class Tile {
   }
 
   #guess({ labels, sure }, favoured = this.#shown) {
-    const best = settled(labels, favoured, GUESSES);
+    const best = stableOrder(labels, favoured, GUESSES);
     this.#shown = best.map(({ label }) => label);
     setText(this.#best, this.#shown[0] ?? "");
     setText(this.#share, best.length ? percent(best[0].probability) : "");
