@@ -19,8 +19,8 @@ import numpy as np
 from benchmarks import common
 from benchmarks.common import heading, micros, row
 from benchmarks.teaching_weights import Ink, redrawn, unseen
-from inkbus.daemon.store import Store
-from inkbus.daemon.teaching import Teaching
+from inkbus.daemon.teaching.examples import TaughtExamples
+from inkbus.daemon.teaching.store import Store
 from inkbus.models import Model, Options
 from inkbus.models.ink import Drawing
 from inkbus.models.recognition.model import checked_strokes
@@ -184,7 +184,7 @@ def at_scale(model: Model, test: list[Drawing], valid: list[Drawing]) -> None:
                 example, label, traits = pupil.prepare(f"label {number // 10}", ink)
                 store.add(example, label, ink, pupil.reader.version, traits.tobytes())
             held, start = count, time.perf_counter()
-            teaching = Teaching(model, Path(folder))
+            teaching = TaughtExamples(model, Path(folder))
             loading, times = time.perf_counter() - start, []
             for drawing in test[::7]:
                 start = time.perf_counter()

@@ -33,7 +33,7 @@ def keys(
     ] = None,
 ) -> None:
     """Make, list and revoke the keys that clients need for `inkbus serve --keys`."""
-    from inkbus.daemon import keyring
+    from inkbus.daemon.transport import keyring
 
     if action is not Action.MAKE and (rights or output):
         raise BadParameter("--right and --output are for `make`; `revoke` takes away the whole key")

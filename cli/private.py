@@ -24,7 +24,7 @@ def private_daemon() -> Iterator[str]:
 
 def default_daemon() -> AbstractContextManager[None]:
     """What a plain `inkbus serve` runs. One that is running, or starting, is used and left running."""
-    from inkbus.daemon.sockets import InUseError, lock
+    from inkbus.daemon.transport.sockets import InUseError, lock
 
     listen = default_listen()
     try:

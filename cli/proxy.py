@@ -19,7 +19,8 @@ def proxy(
 ) -> None:
     """Merge several daemons' updates for subscribers."""
     from inkbus.clients import link
-    from inkbus.daemon import logs, relay
+    from inkbus.daemon import proxy as forwarding
+    from inkbus.daemon.ops import logs
     from inkbus.protocol.keys import Key
 
     if key is not None and keys is None:
@@ -31,4 +32,4 @@ def proxy(
             link.connect(socket, address, own)
 
     logs.configure()
-    relay.Relay(connect, keys).run(publish)
+    forwarding.Proxy(connect, keys).run(publish)

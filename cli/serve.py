@@ -38,7 +38,8 @@ def serve(
     ] = None,
 ) -> None:
     """Run the daemon, by default on ipc sockets that only you can open."""
-    from inkbus.daemon import logs, server
+    from inkbus.daemon import server
+    from inkbus.daemon.ops import logs
 
     flags = {"listen": listen, "publish": publish, "metrics": metrics, "state": state, "model": model}
     more = {"indexes": tuple(indexes) if indexes else None, "keys": keys, "group": group}

@@ -59,7 +59,7 @@ def web(
     from inkbus.clients.web import service
     from inkbus.clients.web.lists import DEFAULT_UNFIT
     from inkbus.clients.web.settings import Settings
-    from inkbus.daemon.notify import Notifier
+    from inkbus.daemon.ops.systemd import Notifier
     from inkbus.protocol.addresses import default_listen, default_publish
     from inkbus.protocol.keys import Key
 

@@ -11,14 +11,14 @@ from typing import Any
 
 import zmq
 
-from inkbus.daemon.answers import Answers
-from inkbus.daemon.gate import Gate
-from inkbus.daemon.inbox import Inbox
-from inkbus.daemon.lane import Lane
-from inkbus.daemon.metrics import Metrics
-from inkbus.daemon.publisher import Publisher
-from inkbus.daemon.registry import Registry
-from inkbus.daemon.retriever import Retriever
+from inkbus.daemon.canvases.background import BackgroundQueue
+from inkbus.daemon.canvases.registry import Registry
+from inkbus.daemon.canvases.scheduler import Scheduler
+from inkbus.daemon.ops.metrics import Metrics
+from inkbus.daemon.search.queue import SearchQueue
+from inkbus.daemon.transport.auth import Authenticator
+from inkbus.daemon.transport.inbox import Inbox
+from inkbus.daemon.transport.publisher import Publisher
 
 SLICE = 0.001
 """Seconds of reading, then of recognising, before the other gets its turn."""
@@ -28,7 +28,7 @@ _INK_MS = 5
 _READABLE = int(zmq.POLLIN)
 
 
-class Bell:
+class Waker:
     """Wakes the loop, for a signal or for another thread."""
 
     def __init__(self, stack: ExitStack) -> None:
@@ -49,14 +49,14 @@ class Bell:
 
 @dataclass
 class Loop:
-    bell: Bell
-    gate: Gate | None
+    bell: Waker
+    gate: Authenticator | None
     inbox: Inbox
     publisher: Publisher
     registry: Registry
-    answers: Answers
-    retriever: Retriever
-    lanes: list[Lane]
+    answers: Scheduler
+    retriever: SearchQueue
+    lanes: list[BackgroundQueue]
     metrics: Metrics
 
     def run(self, tick: Callable[[], None], reload: Callable[[], None]) -> None:

@@ -8,28 +8,28 @@ from pathlib import Path
 
 import zmq
 
-from inkbus.daemon.answers import Answers
-from inkbus.daemon.gate import Gate
-from inkbus.daemon.health import Health
-from inkbus.daemon.inbox import Inbox
-from inkbus.daemon.indexes import find_sources
-from inkbus.daemon.lane import Lane
-from inkbus.daemon.lessons import Lessons
-from inkbus.daemon.logs import log
-from inkbus.daemon.loop import Bell, Loop
-from inkbus.daemon.memory import map_large_blocks
-from inkbus.daemon.metrics import Metrics
-from inkbus.daemon.notify import Notifier
-from inkbus.daemon.outbox import Outbox
-from inkbus.daemon.publisher import Publisher
-from inkbus.daemon.reloader import Reloader
-from inkbus.daemon.retriever import Retriever
-from inkbus.daemon.searcher import Searcher
-from inkbus.daemon.service import Service
+from inkbus.daemon.canvases.background import BackgroundQueue
+from inkbus.daemon.canvases.scheduler import Scheduler
+from inkbus.daemon.dispatch import Dispatcher
+from inkbus.daemon.loop import Loop, Waker
+from inkbus.daemon.ops.health import Health
+from inkbus.daemon.ops.logs import log
+from inkbus.daemon.ops.memory import map_large_blocks
+from inkbus.daemon.ops.metrics import Metrics
+from inkbus.daemon.ops.reloader import Reloader
+from inkbus.daemon.ops.state import claim_state
+from inkbus.daemon.ops.systemd import Notifier
+from inkbus.daemon.search.process import SearchProcess
+from inkbus.daemon.search.queue import SearchQueue
+from inkbus.daemon.search.sources import find_sources
 from inkbus.daemon.settings import Settings
-from inkbus.daemon.sockets import Socket, SocketOptions, claim_addresses
-from inkbus.daemon.state import claim_state
-from inkbus.daemon.teaching import Teaching
+from inkbus.daemon.teaching.examples import TaughtExamples
+from inkbus.daemon.teaching.requests import TeachingRequests
+from inkbus.daemon.transport.auth import Authenticator
+from inkbus.daemon.transport.inbox import Inbox
+from inkbus.daemon.transport.outbox import Outbox
+from inkbus.daemon.transport.publisher import Publisher
+from inkbus.daemon.transport.sockets import Socket, SocketOptions, claim_addresses
 from inkbus.models import Model
 
 _SWITCH_SECONDS = 0.0001
@@ -49,24 +49,24 @@ def serve(read_settings: Callable[[], Settings]) -> None:
 
 class _Daemon:
     def __init__(self, read_settings: Callable[[], Settings], stack: ExitStack) -> None:
-        bell = Bell(stack)
+        bell = Waker(stack)
         self._notifier = Notifier()
         self._settings = settings = read_settings()
         listen, self._publish = claim_addresses(settings, stack)
         state = claim_state(settings, stack)
-        searcher = Searcher(find_sources(settings.indexes))
-        self._gate = gate = None if settings.keys is None else Gate(Path(settings.keys))
+        searcher = SearchProcess(find_sources(settings.indexes))
+        self._gate = gate = None if settings.keys is None else Authenticator(Path(settings.keys))
         metrics = Metrics(searcher, gate)
 
         model = Model.load(settings.model)
         log.info("warming up; the first start compiles the kernels, which takes some seconds")
-        teaching = Teaching(model, state)
+        teaching = TaughtExamples(model, state)
         stack.callback(teaching.close)
         teaching.model.warm_up()
 
-        self._large = Lane("the recognition of large drawings", 3_000_000, bell.ring)
-        self._disk = Lane("the disk", 500_000, bell.ring)
-        searches = Lane("the search", 1_000_000, bell.ring)
+        self._large = BackgroundQueue("the recognition of large drawings", 3_000_000, bell.ring)
+        self._disk = BackgroundQueue("the disk", 500_000, bell.ring)
+        searches = BackgroundQueue("the search", 1_000_000, bell.ring)
         lanes = [self._large, self._disk, searches]
         for lane in lanes:
             stack.callback(lane.close)
@@ -80,10 +80,10 @@ class _Daemon:
         self._outbox = outbox = Outbox(pens, metrics)
         self._publisher = publisher = Publisher(self._publish.bind_subscribers(self._context, self._guard))
         self._health = health = Health(settings.model, searcher, [self._large, self._disk], metrics)
-        retriever = Retriever(searcher, outbox, publisher, searches, metrics)
-        answers = Answers(outbox, publisher, self._large, metrics, retriever.answered)
-        lessons = Lessons(model, teaching, state is not None, outbox, self._disk, health)
-        service = Service(settings, gate, outbox, publisher, answers, retriever, lessons, health, metrics)
+        retriever = SearchQueue(searcher, outbox, publisher, searches, metrics)
+        answers = Scheduler(outbox, publisher, self._large, metrics, retriever.answered)
+        lessons = TeachingRequests(model, teaching, state is not None, outbox, self._disk, health)
+        service = Dispatcher(settings, gate, outbox, publisher, answers, retriever, lessons, health, metrics)
         self._registry = registry = service.registry
         inbox = Inbox(pens, gate is not None, outbox, metrics, service.receive)
         self._loop = Loop(bell, gate, inbox, publisher, registry, answers, retriever, lanes, metrics)

@@ -3,7 +3,7 @@ import asyncio
 import pytest
 
 from inkbus.clients import AsyncClient, Client, ProtocolError, Subscriber, UnavailableError
-from inkbus.daemon import keyring
+from inkbus.daemon.transport import keyring
 from tests.support.daemon import QuickDaemon, eventually, inkbus, make_key
 from tests.support.drawings import HOUSE
 

@@ -1,7 +1,7 @@
 import os
 import time
 
-from inkbus.daemon import idle
+from inkbus.daemon.search import idle
 
 
 def policy():

@@ -8,7 +8,7 @@ import msgpack
 import pytest
 import zmq
 
-from inkbus.daemon import keyring
+from inkbus.daemon.transport import keyring
 from inkbus.protocol.keys import Key
 from tests.support.daemon import QuickDaemon, eventually, inkbus, make_key
 from tests.support.drawings import HOUSE, guesses

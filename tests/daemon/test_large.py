@@ -5,8 +5,8 @@ import contextlib
 import numpy as np
 import pytest
 
-from inkbus.daemon.lane import Lane
-from inkbus.daemon.session import LARGE_POINTS, Choice, Session
+from inkbus.daemon.canvases.background import BackgroundQueue
+from inkbus.daemon.canvases.session import LARGE_POINTS, Choice, Session
 from inkbus.protocol.errors import ProtocolError
 from inkbus.protocol.fields import Point
 from inkbus.protocol.ledger import Ledger
@@ -57,7 +57,7 @@ def test_any_changes_between_recognitions_equal_the_ink_from_scratch(model, seed
 
 
 def test_a_lane_takes_turns_bounds_each_client_and_outlives_a_fault():
-    lane, order = Lane("the test", 10, lambda: None), []
+    lane, order = BackgroundQueue("the test", 10, lambda: None), []
 
     def task(number):
         order.append((yield lambda: 12 // number))

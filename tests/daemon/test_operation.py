@@ -19,7 +19,7 @@ from pathlib import Path
 
 import pytest
 
-from inkbus.daemon import logs
+from inkbus.daemon.ops import logs
 from inkbus.models.jit import cache_folder
 from tests.support.daemon import Daemon, QuickDaemon, eventually, inkbus, make_key
 from tests.support.drawings import HOUSE, ROOT
@@ -105,7 +105,7 @@ def test_the_watchdog_starves_while_the_loop_hangs(manager):
 
 def test_the_watchdog_starves_while_the_disk_hangs(manager, tmp_path):
     env = os.environ | {"NOTIFY_SOCKET": manager.getsockname(), "WATCHDOG_USEC": "100000"}
-    impatient = "from inkbus.daemon import health; health.STUCK_SECONDS = 0.1; import inkbus.cli.__main__"
+    impatient = "from inkbus.daemon.ops import health; health.STUCK_SECONDS = 0.1; import inkbus.cli.__main__"
     with (
         Daemon("--state", tmp_path, env=env, command=[sys.executable, "-c", impatient]) as daemon,
         Wire(daemon.listen) as wire,

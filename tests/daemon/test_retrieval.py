@@ -14,7 +14,7 @@ import pytest
 from PIL import Image, ImageDraw
 
 from inkbus.clients import Subscriber
-from inkbus.daemon.indexes import find_sources
+from inkbus.daemon.search.sources import find_sources
 from inkbus.models.retrieval import Index
 from inkbus.models.retrieval.build import build
 from inkbus.models.workers import Workers

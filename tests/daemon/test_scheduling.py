@@ -4,7 +4,7 @@ from contextlib import contextmanager
 import numpy as np
 
 from inkbus.clients import Client, Subscriber
-from inkbus.daemon.turns import Turns
+from inkbus.daemon.canvases.fair_queue import FairQueue
 from tests.support.daemon import QuickDaemon, eventually
 from tests.support.drawings import HOUSE, guesses, random_stroke
 from tests.support.wire import Wire
@@ -86,7 +86,7 @@ def test_a_client_that_never_reads_blocks_nobody(daemon, client):
 
 
 def test_peers_take_turns_whatever_they_have_waiting():
-    turns = Turns()
+    turns = FairQueue()
     for peer, job in (b"a", 1), (b"a", 2), (b"a", 3), (b"b", 4):
         turns.add(peer, job)
     assert [turns.next() for _ in range(4)] == [1, 4, 2, 3]

@@ -6,8 +6,8 @@ from contextlib import closing, contextmanager
 import numpy as np
 import pytest
 
-from inkbus.daemon import store as module
-from inkbus.daemon.store import FILE_NAME, Store, StoreError
+from inkbus.daemon.teaching import store as module
+from inkbus.daemon.teaching.store import FILE_NAME, Store, StoreError
 
 INK = [np.array([[0.1, -1e15], [1 / 3, 5e-324]]), np.array([[123456.789, 987654.321]])]
 

@@ -3,9 +3,9 @@ from contextlib import closing
 
 import pytest
 
-from inkbus.daemon import teaching as module
-from inkbus.daemon.store import FILE_NAME
-from inkbus.daemon.teaching import Teaching
+from inkbus.daemon.teaching import examples as module
+from inkbus.daemon.teaching.examples import TaughtExamples
+from inkbus.daemon.teaching.store import FILE_NAME
 from inkbus.models.recognition.taught import model as teachable
 from inkbus.models.recognition.taught.traits import Reader
 from inkbus.protocol.codec import validated
@@ -24,7 +24,7 @@ def teach(teaching, label, strokes):
 
 @pytest.fixture
 def teaching(model, tmp_path):
-    with closing(Teaching(model, tmp_path)) as opened:
+    with closing(TaughtExamples(model, tmp_path)) as opened:
         for label, strokes in SYMBOLS.items():
             teach(opened, label, strokes)
         yield opened
@@ -43,7 +43,7 @@ def test_a_start_reads_the_ink_only_where_its_traits_are_of_no_use(
     monkeypatch.setattr(Reader, "of_ink", lambda self, ink: read.append(ink) or of_ink(self, ink))
     monkeypatch.setattr(module, "_BATCH", 2)
     for _ in range(2):
-        with closing(Teaching(model, tmp_path)) as again:
+        with closing(TaughtExamples(model, tmp_path)) as again:
             assert again.model.recognize(RUNE) == teaching.model.recognize(RUNE)
         assert len(read) == readings
 
@@ -69,7 +69,7 @@ def test_an_export_misses_nothing_when_examples_go_between_its_pages(teaching, m
 
 def test_only_a_canvas_that_held_a_forgotten_label_may_name_it(teaching, model, tmp_path):
     teaching.handle(Forget(label="rune"))
-    with closing(Teaching(model, tmp_path)) as restarted:
+    with closing(TaughtExamples(model, tmp_path)) as restarted:
         for each in teaching, restarted:
             options = each.options(WithOptions(labels=["rune", "arrow"], target="rune"), held=True)
             assert each.model.recognize(ARROW, options) == ([("arrow", 1.0)], True, None)

@@ -10,7 +10,7 @@ from pathlib import Path
 
 from prometheus_client.parser import text_string_to_metric_families
 
-from inkbus.daemon import keyring
+from inkbus.daemon.transport import keyring
 
 INKBUS = [sys.executable, "-m", "inkbus.cli"]
 _direct = urllib.request.build_opener(urllib.request.ProxyHandler({}))

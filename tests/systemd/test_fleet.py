@@ -9,7 +9,7 @@ from contextlib import ExitStack, contextmanager
 import pytest
 
 from inkbus.clients import Client, Ink, ProtocolError, Subscriber
-from inkbus.daemon import keyring
+from inkbus.daemon.transport import keyring
 from tests.support.daemon import INKBUS, QuickDaemon, eventually, inkbus, make_key
 from tests.support.drawings import HOUSE, ROOT, SUN
 from tests.support.programs import free_address, running

@@ -9,7 +9,7 @@ import pytest
 
 from inkbus.cli.samples import SAMPLES
 from inkbus.clients import Client, Subscriber
-from inkbus.daemon import keyring
+from inkbus.daemon.transport import keyring
 from tests.support.daemon import QuickDaemon, eventually, inkbus, make_key
 from tests.support.gateway import Gateway
 from tests.support.websocket import Socket, get

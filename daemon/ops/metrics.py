@@ -13,9 +13,9 @@ from itertools import accumulate
 from prometheus_client import CollectorRegistry, Metric, ProcessCollector, start_http_server
 from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, HistogramMetricFamily
 
-from inkbus.daemon.gate import Gate
-from inkbus.daemon.searcher import Searcher
+from inkbus.daemon.search.process import SearchProcess
 from inkbus.daemon.settings import StartupError
+from inkbus.daemon.transport.auth import Authenticator
 from inkbus.models import STAGES, Work
 from inkbus.protocol.errors import Code
 
@@ -45,7 +45,7 @@ class Durations:
 class Metrics:
     """Only the event loop writes here."""
 
-    def __init__(self, searcher: Searcher, gate: Gate | None) -> None:
+    def __init__(self, searcher: SearchProcess, gate: Authenticator | None) -> None:
         self.event_seconds = Durations()
         self.stage = {name: Durations() for name in ("decode", "ink", *STAGES, "reply", "publish")}
         self.events: defaultdict[str, int] = defaultdict(int)

@@ -2,9 +2,9 @@
 
 import time
 
-from inkbus.daemon.outbox import LARGE_FRAME, MORE, Unread
-from inkbus.daemon.session import Session
-from inkbus.daemon.sockets import Socket
+from inkbus.daemon.canvases.session import Session
+from inkbus.daemon.transport.outbox import LARGE_FRAME, MORE, Unread
+from inkbus.daemon.transport.sockets import Socket
 from inkbus.protocol.codec import encode
 from inkbus.protocol.replies import Closed
 from inkbus.protocol.topics import topic

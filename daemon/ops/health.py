@@ -7,10 +7,10 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import NamedTuple
 
-from inkbus.daemon.indexes import public_name
-from inkbus.daemon.lane import Lane
-from inkbus.daemon.metrics import Metrics, quantile
-from inkbus.daemon.searcher import Searcher
+from inkbus.daemon.canvases.background import BackgroundQueue
+from inkbus.daemon.ops.metrics import Metrics, quantile
+from inkbus.daemon.search.process import SearchProcess
+from inkbus.daemon.search.sources import public_name
 from inkbus.protocol.errors import Code
 from inkbus.protocol.fields import Status
 
@@ -29,7 +29,7 @@ class _Reading(NamedTuple):
 
 class Health:
     def __init__(
-        self, model: str | None, searcher: Searcher, lanes: Iterable[Lane], metrics: Metrics
+        self, model: str | None, searcher: SearchProcess, lanes: Iterable[BackgroundQueue], metrics: Metrics
     ) -> None:
         self._searcher = searcher
         self._lanes = list(lanes)

@@ -9,9 +9,9 @@ from pathlib import Path
 
 import platformdirs
 
-from inkbus.daemon.logs import log
+from inkbus.daemon.ops.logs import log
 from inkbus.daemon.settings import Settings
-from inkbus.daemon.sockets import InUseError, lock
+from inkbus.daemon.transport.sockets import InUseError, lock
 
 
 def claim_state(settings: Settings, stack: ExitStack) -> Path | None:

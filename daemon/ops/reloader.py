@@ -5,19 +5,19 @@ from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from inkbus.daemon import logs
-from inkbus.daemon.gate import Gate
-from inkbus.daemon.health import Health
-from inkbus.daemon.indexes import find_sources
-from inkbus.daemon.lane import Lane, Task
-from inkbus.daemon.lessons import Lessons
-from inkbus.daemon.logs import log
-from inkbus.daemon.memory import release_memory
-from inkbus.daemon.metrics import Metrics
-from inkbus.daemon.notify import Notifier
-from inkbus.daemon.registry import Registry
-from inkbus.daemon.retriever import Retriever
+from inkbus.daemon.canvases.background import BackgroundQueue, Task
+from inkbus.daemon.canvases.registry import Registry
+from inkbus.daemon.ops import logs
+from inkbus.daemon.ops.health import Health
+from inkbus.daemon.ops.logs import log
+from inkbus.daemon.ops.memory import release_memory
+from inkbus.daemon.ops.metrics import Metrics
+from inkbus.daemon.ops.systemd import Notifier
+from inkbus.daemon.search.queue import SearchQueue
+from inkbus.daemon.search.sources import find_sources
 from inkbus.daemon.settings import Settings
+from inkbus.daemon.teaching.requests import TeachingRequests
+from inkbus.daemon.transport.auth import Authenticator
 from inkbus.protocol.errors import ProtocolError
 
 
@@ -25,13 +25,13 @@ from inkbus.protocol.errors import ProtocolError
 class Reloader:
     read_settings: Callable[[], Settings]
     started_with: Settings
-    gate: Gate | None
+    gate: Authenticator | None
     hang_up: Callable[[], None]
     """Cuts off every subscriber. Those that may will connect again."""
     registry: Registry
-    lessons: Lessons
-    retriever: Retriever
-    lane: Lane
+    lessons: TeachingRequests
+    retriever: SearchQueue
+    lane: BackgroundQueue
     health: Health
     metrics: Metrics
     notifier: Notifier
@@ -71,7 +71,7 @@ class Reloader:
             if name not in live and getattr(old, name) != getattr(new, name)
         ]
 
-    def _reload_keys(self, gate: Gate) -> None:
+    def _reload_keys(self, gate: Authenticator) -> None:
         pens, watchers = gate.holders("draw"), gate.holders("watch")
         with self._attempt("keys"):
             gate.reload()

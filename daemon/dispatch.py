@@ -2,17 +2,17 @@
 
 import time
 
-from inkbus.daemon.answers import Answers
-from inkbus.daemon.gate import Gate
-from inkbus.daemon.health import Health
-from inkbus.daemon.lessons import Lessons
-from inkbus.daemon.metrics import Metrics
-from inkbus.daemon.outbox import Outbox
-from inkbus.daemon.publisher import Publisher
-from inkbus.daemon.registry import Registry
-from inkbus.daemon.retriever import Retriever
-from inkbus.daemon.session import Choice, Session
+from inkbus.daemon.canvases.registry import Registry
+from inkbus.daemon.canvases.scheduler import Scheduler
+from inkbus.daemon.canvases.session import Choice, Session
+from inkbus.daemon.ops.health import Health
+from inkbus.daemon.ops.metrics import Metrics
+from inkbus.daemon.search.queue import SearchQueue
 from inkbus.daemon.settings import Settings
+from inkbus.daemon.teaching.requests import TeachingRequests
+from inkbus.daemon.transport.auth import Authenticator
+from inkbus.daemon.transport.outbox import Outbox
+from inkbus.daemon.transport.publisher import Publisher
 from inkbus.models.recognition.taught import MAX_EXAMPLES, MAX_TAUGHT_LABELS
 from inkbus.protocol import limits
 from inkbus.protocol.codec import encode
@@ -39,16 +39,16 @@ from inkbus.protocol.requests import (
 )
 
 
-class Service:
+class Dispatcher:
     def __init__(
         self,
         settings: Settings,
-        gate: Gate | None,
+        gate: Authenticator | None,
         outbox: Outbox,
         publisher: Publisher,
-        answers: Answers,
-        retriever: Retriever,
-        lessons: Lessons,
+        answers: Scheduler,
+        retriever: SearchQueue,
+        lessons: TeachingRequests,
         health: Health,
         metrics: Metrics,
     ) -> None:

@@ -4,7 +4,7 @@ import time
 from collections import Counter, OrderedDict
 from collections.abc import Callable, Iterator
 
-from inkbus.daemon.session import Session
+from inkbus.daemon.canvases.session import Session
 from inkbus.daemon.settings import Settings
 from inkbus.protocol.errors import Code, ProtocolError
 

@@ -10,11 +10,11 @@ from pathlib import Path
 import zmq
 from zmq.utils.monitor import recv_monitor_message
 
-from inkbus.daemon.gate import Gate
-from inkbus.daemon.logs import log
-from inkbus.daemon.notify import Notifier
+from inkbus.daemon.ops.logs import log
+from inkbus.daemon.ops.systemd import Notifier
 from inkbus.daemon.settings import Settings, StartupError
-from inkbus.daemon.sockets import Address, Socket, SocketOptions
+from inkbus.daemon.transport.auth import Authenticator
+from inkbus.daemon.transport.sockets import Address, Socket, SocketOptions
 
 MAX_CANVASES = 20_000
 """A new subscriber gets the latest updates of this many without loss."""
@@ -24,12 +24,12 @@ _SILENCE_MS = 30_000
 _REFUSED = zmq.EVENT_HANDSHAKE_FAILED_AUTH | zmq.EVENT_HANDSHAKE_FAILED_PROTOCOL
 
 
-class Relay:
+class Proxy:
     def __init__(self, connect: Callable[[Socket], None], ring: Path | None) -> None:
         """`connect` connects a socket to all the daemons."""
         self._connect = connect
         self._settings = Settings(keys=None if ring is None else str(ring), max_canvases=MAX_CANVASES)
-        self._gate = None if ring is None else Gate(ring)
+        self._gate = None if ring is None else Authenticator(ring)
         self._context: zmq.Context[Socket] = zmq.Context()
         self._context.linger = 0
         self._notifier = Notifier()

@@ -7,13 +7,13 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any
 
-from inkbus.daemon.indexes import Source
-from inkbus.daemon.lane import Lane, Task
-from inkbus.daemon.metrics import Metrics
-from inkbus.daemon.outbox import Outbox
-from inkbus.daemon.publisher import Publisher
-from inkbus.daemon.searcher import Searcher
-from inkbus.daemon.session import Session
+from inkbus.daemon.canvases.background import BackgroundQueue, Task
+from inkbus.daemon.canvases.session import Session
+from inkbus.daemon.ops.metrics import Metrics
+from inkbus.daemon.search.process import SearchProcess
+from inkbus.daemon.search.sources import IndexSource
+from inkbus.daemon.transport.outbox import Outbox
+from inkbus.daemon.transport.publisher import Publisher
 from inkbus.protocol.codec import encode
 from inkbus.protocol.errors import Code, ProtocolError
 from inkbus.protocol.fields import IndexState
@@ -41,9 +41,14 @@ class _Want:
     """The retrieval at `seq`."""
 
 
-class Retriever:
+class SearchQueue:
     def __init__(
-        self, searcher: Searcher, outbox: Outbox, publisher: Publisher, lane: Lane, metrics: Metrics
+        self,
+        searcher: SearchProcess,
+        outbox: Outbox,
+        publisher: Publisher,
+        lane: BackgroundQueue,
+        metrics: Metrics,
     ) -> None:
         self._searcher = searcher
         self._outbox = outbox
@@ -131,7 +136,7 @@ class Retriever:
         self.lane.check_room(turn)
         self.lane.add(task(), turn, _LEAST_WEIGHT)
 
-    def load(self, sources: dict[str, Source]) -> Task:
+    def load(self, sources: dict[str, IndexSource]) -> Task:
         """Raises where an index does not open, which then stays as it was."""
         whole = yield lambda: self._searcher.reload(sources)
         for want in list(self._wants.values()):

@@ -6,8 +6,8 @@ from pathlib import Path
 
 import numpy as np
 
-from inkbus.daemon.logs import log
-from inkbus.daemon.store import Store, StoreError
+from inkbus.daemon.ops.logs import log
+from inkbus.daemon.teaching.store import Store, StoreError
 from inkbus.models import InkError, Model, OptionError, Options, UnknownLabelError
 from inkbus.models.arrays import Doubles
 from inkbus.models.recognition.model import checked_strokes
@@ -25,7 +25,7 @@ _BATCH = 256
 """Examples loaded at a time, which bounds the memory that loading takes and its hold on the GIL."""
 
 
-class Teaching:
+class TaughtExamples:
     """One thread at a time calls `teach`, `handle` and `reload`. Another may go on recognising meanwhile."""
 
     def __init__(self, model: Model, state: Path | None) -> None:

@@ -13,8 +13,8 @@ from typing import Any
 
 from msgspec.structs import replace
 
-from inkbus.daemon.indexes import Source
-from inkbus.daemon.logs import log
+from inkbus.daemon.ops.logs import log
+from inkbus.daemon.search.sources import IndexSource
 from inkbus.protocol.errors import Code, ProtocolError
 
 CALL_SECONDS, LOAD_SECONDS = 60, 900
@@ -25,10 +25,10 @@ _PAUSES = 0, 0, 0.25, 0.5, 1
 _ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1")
 
 
-class Searcher:
+class SearchProcess:
     """Its calls block, and belong to one thread. Any thread may read its attributes or `close` it."""
 
-    def __init__(self, sources: dict[str, Source]) -> None:
+    def __init__(self, sources: dict[str, IndexSource]) -> None:
         self._sources = sources
         self.states = {name: source.state for name, source in sources.items()}
         self.restarts = 0
@@ -38,13 +38,13 @@ class Searcher:
         self._closed = threading.Event()
 
     def call(self, method: str, *arguments: Any) -> Any:
-        """A method of `search_worker.Indexes`."""
+        """A method of `worker.Indexes`."""
         return self._persist(lambda: self._ask(CALL_SECONDS, method, *arguments))
 
     def start(self) -> None:
         self._persist(lambda: True)
 
-    def reload(self, sources: dict[str, Source]) -> bool:
+    def reload(self, sources: dict[str, IndexSource]) -> bool:
         """Returns whether every index opened."""
         self._sources = sources
         if self._process is None:
@@ -86,7 +86,7 @@ class Searcher:
         self._connection, theirs = Pipe()
         with theirs:
             self._process = subprocess.Popen(
-                [sys.executable, "-P", "-m", "inkbus.daemon.search_worker", str(theirs.fileno())],
+                [sys.executable, "-P", "-m", "inkbus.daemon.search.worker", str(theirs.fileno())],
                 stdin=subprocess.PIPE,
                 pass_fds=[theirs.fileno()],
                 env=os.environ | _ONE_THREAD,

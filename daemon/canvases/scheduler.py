@@ -6,24 +6,24 @@ from collections.abc import Callable, Collection
 from functools import partial
 
 from inkbus import models
-from inkbus.daemon.lane import Lane, Task
-from inkbus.daemon.metrics import Metrics
-from inkbus.daemon.outbox import Outbox
-from inkbus.daemon.publisher import Publisher
-from inkbus.daemon.session import LARGE_POINTS, Choice, Easel, Outcome, Session, is_large
-from inkbus.daemon.turns import Turns
+from inkbus.daemon.canvases.background import BackgroundQueue, Task
+from inkbus.daemon.canvases.fair_queue import FairQueue
+from inkbus.daemon.canvases.session import LARGE_POINTS, Choice, Easel, Outcome, Session, is_large
+from inkbus.daemon.ops.metrics import Metrics
+from inkbus.daemon.transport.outbox import Outbox
+from inkbus.daemon.transport.publisher import Publisher
 from inkbus.protocol import limits
 from inkbus.protocol.codec import encode
 from inkbus.protocol.fields import Guess, Target
 from inkbus.protocol.replies import Recognition
 
 
-class Answers:
+class Scheduler:
     def __init__(
         self,
         outbox: Outbox,
         publisher: Publisher,
-        lane: Lane,
+        lane: BackgroundQueue,
         metrics: Metrics,
         on_answer: Callable[[Session, Collection[bytes]], None],
     ) -> None:
@@ -32,7 +32,7 @@ class Answers:
         self.lane = lane
         self._metrics = metrics
         self._on_answer = on_answer
-        self.turns: Turns[Session] = Turns()
+        self.turns: FairQueue[Session] = FairQueue()
 
     def owe(self, session: Session, peer: bytes, id: int | None, arrived: float) -> None:
         if not session.waiting:

@@ -3,11 +3,11 @@
 from collections import deque
 from collections.abc import Sequence
 
-from inkbus.daemon.health import Health
-from inkbus.daemon.lane import Lane, Task
-from inkbus.daemon.outbox import Outbox
-from inkbus.daemon.session import Choice
-from inkbus.daemon.teaching import Teaching
+from inkbus.daemon.canvases.background import BackgroundQueue, Task
+from inkbus.daemon.canvases.session import Choice
+from inkbus.daemon.ops.health import Health
+from inkbus.daemon.teaching.examples import TaughtExamples
+from inkbus.daemon.transport.outbox import Outbox
 from inkbus.models import Model
 from inkbus.protocol.codec import encode
 from inkbus.protocol.errors import Code, ProtocolError
@@ -21,9 +21,15 @@ _LEAST_WEIGHT = 100
 """What a waiting request counts as, in points."""
 
 
-class Lessons:
+class TeachingRequests:
     def __init__(
-        self, model: Model, teaching: Teaching, kept: bool, outbox: Outbox, lane: Lane, health: Health
+        self,
+        model: Model,
+        teaching: TaughtExamples,
+        kept: bool,
+        outbox: Outbox,
+        lane: BackgroundQueue,
+        health: Health,
     ) -> None:
         self.own_labels = model.labels
         self._teaching = teaching

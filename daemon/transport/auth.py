@@ -6,9 +6,9 @@ from pathlib import Path
 import zmq
 from zmq.utils import z85
 
-from inkbus.daemon import keyring
-from inkbus.daemon.logs import log
-from inkbus.daemon.sockets import Socket, SocketOptions
+from inkbus.daemon.ops.logs import log
+from inkbus.daemon.transport import keyring
+from inkbus.daemon.transport.sockets import Socket, SocketOptions
 from inkbus.protocol.errors import Code, ProtocolError
 from inkbus.protocol.keys import RIGHTS, Right
 from inkbus.protocol.requests import Describe, Export, Fetch, Forget, ListTaught, Request, Teach
@@ -27,7 +27,7 @@ _PENS, _SUBSCRIBERS = b"pens", b"subscribers"
 _LOG_SECONDS = 60
 
 
-class Gate:
+class Authenticator:
     """ZeroMQ's authenticator (ZAP, RFC 27). Without one, CURVE admits any client key."""
 
     def __init__(self, path: Path) -> None:

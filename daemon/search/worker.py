@@ -11,11 +11,11 @@ from typing import Any, cast
 
 import numpy as np
 
-from inkbus.daemon import logs
-from inkbus.daemon.idle import IdleTime
-from inkbus.daemon.indexes import Source
-from inkbus.daemon.logs import log
-from inkbus.daemon.memory import release_memory
+from inkbus.daemon.ops import logs
+from inkbus.daemon.ops.logs import log
+from inkbus.daemon.ops.memory import release_memory
+from inkbus.daemon.search.idle import IdleTime
+from inkbus.daemon.search.sources import IndexSource
 from inkbus.models import retrieval
 from inkbus.protocol.codec import encode
 from inkbus.protocol.errors import Code
@@ -28,7 +28,7 @@ class Indexes:
     def __init__(self) -> None:
         self._open: dict[str, tuple[retrieval.Index, IndexState]] = {}
 
-    def load(self, sources: dict[str, Source]) -> tuple[list[IndexState], bool]:
+    def load(self, sources: dict[str, IndexSource]) -> tuple[list[IndexState], bool]:
         """Returns their states, and whether all opened. One that does not stays as it was."""
         self._open, whole = {name: held for name, held in self._open.items() if name in sources}, True
         for name, source in sources.items():

@@ -6,9 +6,9 @@ from contextlib import contextmanager
 
 import zmq
 
-from inkbus.daemon import logs
-from inkbus.daemon.metrics import Metrics
-from inkbus.daemon.sockets import Socket
+from inkbus.daemon.ops import logs
+from inkbus.daemon.ops.metrics import Metrics
+from inkbus.daemon.transport.sockets import Socket
 from inkbus.protocol.codec import encode
 from inkbus.protocol.errors import Code, ProtocolError
 from inkbus.protocol.replies import Error

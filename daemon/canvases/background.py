@@ -6,8 +6,8 @@ from collections.abc import Callable, Generator
 from concurrent.futures import Future, ThreadPoolExecutor, wait
 from typing import Any
 
-from inkbus.daemon import logs
-from inkbus.daemon.turns import Turns
+from inkbus.daemon.canvases.fair_queue import FairQueue
+from inkbus.daemon.ops import logs
 from inkbus.protocol.errors import Code, ProtocolError
 
 Task = Generator[Callable[[], Any], Any, None]
@@ -15,7 +15,7 @@ Task = Generator[Callable[[], Any], Any, None]
 thread, and the `yield` gives that call's result or raises its exception. So only such calls need care."""
 
 
-class Lane:
+class BackgroundQueue:
     def __init__(self, name: str, limit: int, wake: Callable[[], None]) -> None:
         """One client's waiting tasks may weigh `limit`, in points, and all clients' twice that."""
         self.name = name
@@ -24,7 +24,7 @@ class Lane:
         self._limit = limit
         self._wake = wake
         self._thread = ThreadPoolExecutor(1, name)
-        self._turns: Turns[tuple[bytes, int, Task]] = Turns()
+        self._turns: FairQueue[tuple[bytes, int, Task]] = FairQueue()
         self._weights: Counter[bytes] = Counter()
         self._total = 0
         self._running: tuple[Task, Future[Any]] | None = None

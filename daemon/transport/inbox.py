@@ -12,9 +12,9 @@ from typing import NamedTuple
 
 import zmq
 
-from inkbus.daemon.metrics import Metrics
-from inkbus.daemon.outbox import Outbox
-from inkbus.daemon.sockets import Socket
+from inkbus.daemon.ops.metrics import Metrics
+from inkbus.daemon.transport.outbox import Outbox
+from inkbus.daemon.transport.sockets import Socket
 from inkbus.protocol.codec import decode_request, request_id
 from inkbus.protocol.errors import Code, ProtocolError
 from inkbus.protocol.requests import Request

@@ -11,15 +11,15 @@ from inkbus.protocol import limits
 from inkbus.protocol.fields import IndexState
 
 
-class Source(NamedTuple):
+class IndexSource(NamedTuple):
     folder: Path | None
     """None for one that is built in."""
     state: IndexState
 
 
-def find_sources(places: Iterable[str] | None) -> dict[str, Source]:
+def find_sources(places: Iterable[str] | None) -> dict[str, IndexSource]:
     """By name. Raises where a folder is no index; nothing is built or loaded yet."""
-    sources: dict[str, Source] = {}
+    sources: dict[str, IndexSource] = {}
     if places is None:
         places = [builtin.PREFIX + name for name in builtin.NAMES]
     # The built-in ones first, so that they keep their names.
@@ -28,14 +28,14 @@ def find_sources(places: Iterable[str] | None) -> dict[str, Source]:
             name = place.removeprefix(builtin.PREFIX)
             if name not in builtin.NAMES:
                 raise StartupError(f"{place}: the built-in indexes are {', '.join(builtin.NAMES)}")
-            sources[name] = Source(None, IndexState(name, "idle"))
+            sources[name] = IndexSource(None, IndexState(name, "idle"))
             continue
         folder = Path(os.path.abspath(place))  # noqa: PTH100 (a link keeps its name, and may be moved later)
         items, kinds = summary(folder)
         name = stem = public_name(folder)
         for number in range(2, len(sources) + 2):
             name = f"{stem}-{number}" if name in sources else name
-        sources[name] = Source(folder, IndexState(name, "idle", items, kinds))
+        sources[name] = IndexSource(folder, IndexState(name, "idle", items, kinds))
     return sources
 
 

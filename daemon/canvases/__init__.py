@@ -1,0 +1,1 @@
+"""The open canvases, and the order in which they are recognised."""

@@ -1,0 +1,1 @@
+"""Retrieval, which runs in a process of its own."""

@@ -1,0 +1,1 @@
+"""Taught examples: the requests, and the store that keeps them."""

@@ -1,0 +1,1 @@
+"""The sockets: who may connect, reading requests, and sending replies and updates."""
