@@ -14,6 +14,7 @@ from typing import TYPE_CHECKING, Any, Concatenate, Generic, ParamSpec, Protocol
 import zmq
 
 from inkbus.protocol.errors import Code, ProtocolError
+from inkbus.protocol.keepalive import SILENCE_SECONDS, keep_alive
 from inkbus.protocol.keys import Key
 
 if TYPE_CHECKING:
@@ -37,6 +38,8 @@ _NOW = int(zmq.DONTWAIT)
 def connect(socket: zmq.Socket[Any], address: str, key: Key | None) -> None:
     socket.setsockopt(zmq.LINGER, 0)
     socket.setsockopt(zmq.IPV6, address.startswith("tcp://["))
+    keep_alive(socket)
+    socket.setsockopt(zmq.TCP_MAXRT, 1000 * SILENCE_SECONDS)  # No keepalive is sent while data is under way.
     if key is not None:
         key.secure(socket)
     try:

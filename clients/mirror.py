@@ -8,9 +8,7 @@ from inkbus.protocol.codec import validated
 from inkbus.protocol.errors import Code, ProtocolError
 from inkbus.protocol.ledger import Ledger
 from inkbus.protocol.replies import Error, Recognition, Retrieval
-from inkbus.protocol.requests import Change, Configure, Open, Sync, WithOptions
-
-_OPTIONS = tuple(name for name in WithOptions.__struct_fields__ if name != "id")
+from inkbus.protocol.requests import OPTIONS, Change, Configure, Open, Sync, WithOptions
 
 
 class Mirror:
@@ -57,7 +55,7 @@ class Mirror:
             strokes=self.ledger.held(),
             undo=list(self.ledger.undo),
             redo=self.ledger.redo,
-            **{name: getattr(self.options, name) for name in _OPTIONS},
+            **{name: getattr(self.options, name) for name in OPTIONS},
         )
 
     def take(self, reply: Recognition | Retrieval | Error) -> bool:
@@ -92,7 +90,7 @@ class Mirror:
         return (self.retrieval if search else self.result).seq or 0
 
     def _take_error(self, error: Error) -> bool:
-        if error.field in _OPTIONS and self.options is not self._accepted:
+        if error.field in OPTIONS and self.options is not self._accepted:
             self.options, self._rejection = self._accepted, error.exception()
         elif error.code not in (Code.UNKNOWN_CANVAS, Code.OUT_OF_SYNC):
             self._refusal = error.exception()

@@ -3,12 +3,17 @@
 from collections.abc import Iterable
 from typing import TypedDict
 
+from inkbus.protocol.fields import Mode, Prior
+
 
 class LabelOptions(TypedDict, total=False):
     top: int
     labels: Iterable[str] | None
     exclude: Iterable[str] | None
     target: str | None
+    mode: Mode
+    prior: Prior | None
+    groups: Iterable[Iterable[int]] | None
 
 
 class SearchOptions(TypedDict, total=False):

@@ -185,6 +185,7 @@ class Dispatcher:
             canvases=len(self.registry),
             indexes=self._retriever.states,
             taught=self._lessons.taught(),
+            modes=("object",),
             status=self._health.status(self.registry.points),
         )
 

@@ -19,8 +19,6 @@ from inkbus.daemon.transport.sockets import Address, Socket, SocketOptions
 MAX_CANVASES = 20_000
 """A new subscriber gets the latest updates of this many without loss."""
 _POLL_MS = 200
-_SILENCE_MS = 30_000
-"""A daemon that answers no heartbeat for this long is connected to anew."""
 _REFUSED = zmq.EVENT_HANDSHAKE_FAILED_AUTH | zmq.EVENT_HANDSHAKE_FAILED_PROTOCOL
 
 
@@ -68,8 +66,6 @@ class Proxy:
             daemons, ours, theirs = (
                 stack.enter_context(self._context.socket(kind)) for kind in (zmq.XSUB, zmq.PAIR, zmq.PAIR)
             )
-            daemons.heartbeat_ivl = _SILENCE_MS // 3
-            daemons.heartbeat_timeout = _SILENCE_MS
             events = (
                 _REFUSED | zmq.EVENT_HANDSHAKE_SUCCEEDED | zmq.EVENT_DISCONNECTED | zmq.EVENT_CONNECT_RETRIED
             )

@@ -16,6 +16,7 @@ class Code(StrEnum):
     UNKNOWN_ITEM = "unknown_item"
     FORBIDDEN = "forbidden"
     STORAGE = "storage"
+    SEARCH_FAILED = "search_failed"
     FULL = "full"
     INTERNAL = "internal"
 

@@ -3,7 +3,7 @@
 import sys
 from typing import Annotated, Literal
 
-from msgspec import Meta, Struct
+from msgspec import Meta, Struct, field
 
 from inkbus.protocol import limits
 
@@ -34,6 +34,10 @@ Strokes = Annotated[list[Points], Meta(max_length=limits.MAX_STROKES)]
 Line = list[tuple[float, float]]
 """Points as the daemon sends them: x and y."""
 History = Annotated[list[Number], Meta(max_length=limits.MAX_HISTORY)]
+Group = Annotated[list[Number], Meta(max_length=limits.MAX_STROKES)]
+"""The numbers of strokes that belong together."""
+Mode = Literal["object", "scene", "diagram"]
+Prior = Literal["everyday", "even"]
 
 
 class HeldStroke(Struct, omit_defaults=True):
@@ -72,6 +76,35 @@ class Target(Struct, frozen=True):
     """From 0 to 100, among held-out drawings of this label."""
 
 
+class Shape(Struct, frozen=True, omit_defaults=True):
+    """The clean geometry of an object in a diagram: `points`, or else `centre`, `radii` and `angle`."""
+
+    points: Line | None = None
+    """Corners, or a line's bends with an arrow's tip last."""
+    centre: tuple[float, float] | None = None
+    radii: tuple[float, float] | None = None
+    angle: float | None = None
+
+
+class DrawnObject(Struct, frozen=True, omit_defaults=True):
+    """One of the things in a scene or a diagram."""
+
+    id: int
+    """The lowest of its strokes' numbers."""
+    strokes: list[int]
+    box: tuple[float, float, float, float]
+    """x1, y1, x2, y2."""
+    sure: bool
+    labels: list[Guess]
+    target: Target | None = None
+    shape: Shape | None = None
+    from_: int | None = field(default=None, name="from")
+    """The object at which a line or an arrow begins; likewise `to`, at which it ends."""
+    to: int | None = None
+    inside: int | None = None
+    """The shape that writing lies in."""
+
+
 ItemKind = Literal["photo", "sketch", "icon"]
 
 
@@ -91,6 +124,8 @@ class Result(Struct, frozen=True, omit_defaults=True):
     box: tuple[float, float, float, float] | None = None
     """x1, y1, x2, y2."""
     outline: Line | None = None
+    sure: bool | None = None
+    """Whether it is likely to show what was drawn. Older daemons do not say."""
 
 
 class IndexState(Struct, frozen=True, omit_defaults=True):

@@ -2,6 +2,7 @@
 
 from inkbus.protocol.errors import ProtocolError
 from inkbus.protocol.fields import (
+    DrawnObject,
     DrawnStroke,
     Example,
     Guess,
@@ -32,6 +33,8 @@ class Recognition(Message, kw_only=True):
     labels: list[Guess]
     """The best first. Empty when there is no ink."""
     target: Target | None = None
+    objects: list[DrawnObject] | None = None
+    """In a scene or a diagram. `sure`, `labels` and `target` are then those of the object last drawn on."""
 
 
 class Retrieval(Message, kw_only=True):
@@ -111,6 +114,8 @@ class Description(Message, kw_only=True):
     indexes: tuple[IndexState, ...] = ()
     taught: tuple[TaughtLabel, ...] = ()
     status: Status | None = None
+    modes: tuple[str, ...] = ()
+    """The values of the option `mode`. An older daemon lists none, and takes all ink for one subject."""
 
 
 class Error(Message, kw_only=True):

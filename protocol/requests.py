@@ -5,7 +5,19 @@ from typing import Annotated
 from msgspec import Meta, Struct
 
 from inkbus.protocol import limits
-from inkbus.protocol.fields import HeldStroke, History, Label, Name, Number, Points, Strokes, Text
+from inkbus.protocol.fields import (
+    Group,
+    HeldStroke,
+    History,
+    Label,
+    Mode,
+    Name,
+    Number,
+    Points,
+    Prior,
+    Strokes,
+    Text,
+)
 
 
 class Message(Struct, tag_field="type", tag=str.lower, kw_only=True, omit_defaults=True):
@@ -21,6 +33,12 @@ class WithOptions(Message, kw_only=True):
     exclude: Annotated[list[Text], Meta(max_length=limits.MAX_LABELS)] | None = None
     target: Text | None = None
     """A label to score the drawing against."""
+    mode: Mode = "object"
+    """Whether the ink is one subject, several things, or shapes, arrows and writing."""
+    prior: Prior | None = None
+    """By default `everyday`, but `even` with `target` or `labels`."""
+    groups: Annotated[list[Group], Meta(max_length=limits.MAX_STROKES)] | None = None
+    """In a scene or a diagram, each of these is one object. Strokes that are not visible are passed over."""
     retrieve: bool = False
     """Whether the pen wants `retrieval` messages. Naming `indexes` says so too."""
     indexes: Annotated[list[Text], Meta(max_length=limits.MAX_INDEXES)] | None = None
@@ -31,6 +49,9 @@ class WithOptions(Message, kw_only=True):
     @property
     def retrieves(self) -> bool:
         return self.retrieve or bool(self.indexes)
+
+
+OPTIONS = tuple(name for name in WithOptions.__struct_fields__ if name != "id")
 
 
 class Change(Message, kw_only=True):

@@ -13,7 +13,7 @@ from inkbus.protocol.codec import encode
 from inkbus.protocol.errors import Code, ProtocolError
 from inkbus.protocol.fields import TaughtLabel
 from inkbus.protocol.replies import Forgotten, Taught
-from inkbus.protocol.requests import Export, Forget, ListTaught, Message, Teach, WithOptions
+from inkbus.protocol.requests import OPTIONS, Export, Forget, ListTaught, Message, Teach, WithOptions
 
 _BATCH = 32
 """Lessons of one client that may share a write to the disk."""
@@ -107,9 +107,7 @@ class TeachingRequests:
 
 def _options_alone(request: WithOptions) -> WithOptions:
     """What a canvas keeps of a request: no ink, and no name twice."""
-    kept = WithOptions(
-        top=request.top, target=request.target, retrieve=request.retrieve, results=request.results
-    )
+    kept = WithOptions(**{name: getattr(request, name) for name in OPTIONS})
     for name in "labels", "exclude", "indexes":
         if (names := getattr(request, name)) is not None:
             setattr(kept, name, list(dict.fromkeys(names)))

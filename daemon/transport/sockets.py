@@ -13,6 +13,7 @@ import zmq
 
 from inkbus.daemon.settings import Settings, StartupError
 from inkbus.protocol import limits
+from inkbus.protocol.keepalive import keep_alive
 
 Socket = zmq.Socket[bytes]
 SocketOptions = dict[int, int | bytes]
@@ -101,12 +102,12 @@ class Address:
         address = self.name
         common: SocketOptions = {
             zmq.LINGER: _LINGER_MS,
-            zmq.TCP_KEEPALIVE: 1,
             zmq.BACKLOG: 1024,
             zmq.IPV6: address.startswith("tcp://["),
         }
         for option, value in (common | options).items():
             socket.setsockopt(option, value)
+        keep_alive(socket)
         deadline, umask = time.monotonic() + patience, os.umask(0o077)
         try:
             while not socket.getsockopt_string(zmq.LAST_ENDPOINT):
