@@ -19,6 +19,7 @@ from inkbus.models.retrieval.tools import load_tools
 
 OUTLINE_POINTS = 100
 """At most. Every subscriber must decode them, for each photo in each update."""
+SURE = 0.6
 Locator = Callable[[Record, int, Size], Doubles]
 
 _records, _contents = msgspec.msgpack.Decoder(Record), msgspec.msgpack.Decoder(Content)
@@ -40,8 +41,11 @@ class Index:
     def __len__(self) -> int:
         return self.photos.rows + self.drawings.rows
 
-    def search(self, strokes: Iterable[Points], top: int = 12) -> list[Hit]:
-        """The `top` items most like a drawing, the best first. None without ink."""
+    def search(self, strokes: Iterable[Points], top: int = 12, *, by_shape: bool = False) -> list[Hit]:
+        """The `top` items most like a drawing, the best first. None without ink.
+
+        `by_shape` ignores what the drawing is taken for, as suits a symbol that was taught.
+        """
         if top < 1:
             raise ValueError(f"top: expected 1 or more, got {top}")
         ink = checked_strokes(strokes)
@@ -49,6 +53,8 @@ class Index:
         if not ink:
             return []
         query, hits = self.space.query(ink), list[Hit]()
+        if by_shape:
+            query = query._replace(shares=np.zeros_like(query.shares))
         with blamed(self.folder):
             if self.photos.rows:
                 hits += self._photos(query, top)
@@ -71,7 +77,7 @@ class Index:
                     points = [np.frombuffer(each, "<f4").astype(float) for each in content.strokes or ()]
                     strokes = [each.reshape(-1, 2) for each in points]
                 about = record.kind, record.name, record.label, record.size
-                return Item(*about, content.thumbnail, strokes or None, content.svg)
+                return Item(*about, content.thumbnail, strokes or None, content.svg, record.title)
         raise KeyError(item)
 
     def warm_up(self) -> None:
@@ -108,4 +114,5 @@ def _stored_outline(record: Record, region: int, size: Size) -> Doubles:
 def _hit(table: Table, row: int, score: float) -> tuple[Hit, Record]:
     record = _records.decode(table.blob("record", row))
     item, path = f"{table['id'][row]:016x}", os.fsdecode(record.path)
-    return Hit(item, record.kind, record.name, path, float(score), record.label), record
+    hit = Hit(item, record.kind, record.name, path, float(score), record.label, title=record.title)
+    return hit._replace(sure=hit.score >= SURE), record

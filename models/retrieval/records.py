@@ -1,5 +1,6 @@
 """What an index holds of a photo or a drawing, and what a search returns."""
 
+import re
 from typing import Literal, NamedTuple
 
 import numpy as np
@@ -12,6 +13,7 @@ Size = tuple[int, int]
 
 OUTLINE_STEPS = 65535
 """An outline is stored as 16-bit shares of the photo's width and height."""
+_SERIAL = re.compile(r"(img|image|dsc[nf]?|pxl|pic|photo|p)?[\d ]+", re.IGNORECASE)
 
 
 class Hit(NamedTuple):
@@ -27,6 +29,10 @@ class Hit(NamedTuple):
     """This and the next two are for photos, in pixels of the upright photo."""
     box: tuple[int, int, int, int] | None = None
     outline: list[tuple[int, int]] | None = None
+    sure: bool = False
+    """Whether it is like the drawing, and not merely the least unlike."""
+    title: str = ""
+    """A caption: `alarm clock` for the file `alarm-clock.svg`."""
 
 
 class Item(NamedTuple):
@@ -40,6 +46,7 @@ class Item(NamedTuple):
     """A sketch's or an icon's."""
     svg: str | None
     """An icon's own file, unless that is very large."""
+    title: str
 
 
 class Record(Struct, omit_defaults=True):
@@ -55,6 +62,16 @@ class Record(Struct, omit_defaults=True):
     """One for each region."""
     segmentation: bytes = b""
     """By the paper's method, in place of the outlines."""
+    given_title: str = ""
+
+    @property
+    def title(self) -> str:
+        """The file's name as words. Where that is only a serial number, the label says more."""
+        if self.given_title:
+            return self.given_title
+        stem = self.name if self.kind == "icon" else self.name.rpartition(".")[0] or self.name
+        words = " ".join(re.sub(r"[-_]", " ", stem).split()) or self.name
+        return (self.label or words) if self.kind == "sketch" or _SERIAL.fullmatch(words) else words
 
 
 class Content(Struct, omit_defaults=True):
