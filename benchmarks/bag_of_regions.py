@@ -9,15 +9,13 @@ from scipy.io import loadmat
 from benchmarks.common import arguments, heading, row
 from benchmarks.photo_sets import SETS, PhotoSet
 from inkbus.models.ink.pictures import open_picture
-from inkbus.models.photos import descriptors
+from inkbus.models.papers.hu2011 import WORDS, descriptors, ranking
+from inkbus.models.papers.hu2011.maps import canny_map, sketch_map
+from inkbus.models.papers.hu2011.words import RegionCodebook
 from inkbus.models.photos.contrast import contrast_of
 from inkbus.models.photos.hierarchy import CRITERIA, tree_of
-from inkbus.models.photos.maps import canny_map, sketch_map
 from inkbus.models.photos.mosaic import mosaic_of
-from inkbus.models.photos.words import Codebook
-from inkbus.models.retrieval import paper
 from inkbus.models.retrieval.describe import LONGEST, working
-from inkbus.models.retrieval.folder import WORDS
 from inkbus.models.workers import Workers
 
 DESCRIPTORS = {"GF-HOG": descriptors.gf_hog, "SIFT": descriptors.sift, "SSIM": descriptors.ssim}
@@ -37,31 +35,33 @@ def pixels(file: Path) -> np.ndarray:
 
 def described(_: None, file: Path) -> dict[tuple[str, str], np.ndarray]:
     rgb = pixels(file)
-    maps = {"Regions": paper.contour_maps(paper.bag_of(rgb)), "Canny": [canny_map(rgb)]}
+    maps = {"Regions": ranking.contour_maps(ranking.bag_of(rgb)), "Canny": [canny_map(rgb)]}
     return {
-        (name, edges): paper.described(maps[edges], descriptor, POINTS[edges])
+        (name, edges): ranking.described(maps[edges], descriptor, POINTS[edges])
         for name, descriptor in DESCRIPTORS.items()
         for edges in maps
     }
 
 
-def words(codebooks: dict[tuple[str, str, int], Codebook], file: Path) -> dict[tuple, np.ndarray]:
+def words(codebooks: dict[tuple[str, str, int], RegionCodebook], file: Path) -> dict[tuple, np.ndarray]:
     found = described(None, file)
     return {key: codebook.words(found[key[:2]]) for key, codebook in codebooks.items()}
 
 
 def compare(photos: PhotoSet) -> dict[tuple[str, str, int], np.ndarray]:
     """Each query's average precision, by descriptor, edges and codebook size."""
-    some = photos.files[:: len(photos.files) // paper.CODEBOOK_PHOTOS]
+    some = photos.files[:: len(photos.files) // ranking.CODEBOOK_PHOTOS]
     sample = list(Workers().map(described, None, some, holds_gil=True))
     codebooks = {
-        (*key, size): Codebook.learn(np.concatenate([part for each in sample for part in each[key]]), size)
+        (*key, size): RegionCodebook.learn(
+            np.concatenate([part for each in sample for part in each[key]]), size
+        )
         for key in sample[0]
         for size in SIZES
     }
     indexed = list(Workers().map(words, codebooks, photos.files, holds_gil=True))
     sketches = [sketch_map(query.strokes) for query in photos.queries]
-    queries = {name: paper.described(sketches, descriptor) for name, descriptor in DESCRIPTORS.items()}
+    queries = {name: ranking.described(sketches, descriptor) for name, descriptor in DESCRIPTORS.items()}
     precisions = {}
     for key, codebook in codebooks.items():
         maps = np.concatenate([each[key] for each in indexed])

@@ -1,1 +1,1 @@
-"""From a photo to its bag of regions, after Hu, Wang and Collomosse (2011)."""
+"""What is in a photo: its regions, and what an image-text model takes them for."""

@@ -3,8 +3,9 @@
 import math
 from typing import NamedTuple
 
-import higra
 import numpy as np
+from scipy.sparse import coo_array
+from scipy.sparse.csgraph import connected_components
 
 from inkbus.models.arrays import Doubles, Floats, Indices, Sums
 from inkbus.models.jit import kernel
@@ -43,18 +44,52 @@ def mosaic_of(contrast: Contrast) -> Mosaic:
 
 def _basins(strength: Floats) -> Sums:
     """The watershed's basins, the smallest in volume flooded until `TILES` are left."""
-    pixels = higra.get_4_adjacency_graph(strength.shape)
-    heights = higra.weight_graph(pixels, strength, higra.WeightFunction.mean)
-    basins = higra.make_region_adjacency_graph_from_labelisation(
-        pixels, higra.labelisation_watershed(pixels, heights)
-    )
-    numbers = np.arange(basins.num_vertices())
-    if len(numbers) > TILES:
-        passes = higra.rag_accumulate_on_edges(basins, higra.Accumulators.min, heights)
-        tree, volumes = higra.watershed_hierarchy_by_volume(basins, passes)
-        cut = higra.HorizontalCutExplorer(tree, volumes).horizontal_cut_from_num_regions(TILES, False)
-        numbers = np.unique(cut.labelisation_leaves(tree, handle_rag=False), return_inverse=True)[1]
-    return np.asarray(numbers[basins.vertex_map].reshape(strength.shape), np.int32)
+    pixels = np.arange(strength.size).reshape(strength.shape)
+    first = np.concatenate([pixels[:, :-1].ravel(), pixels[:-1].ravel()])
+    second = np.concatenate([pixels[:, 1:].ravel(), pixels[1:].ravel()])
+    heights = (strength.ravel()[first] + strength.ravel()[second]) / 2
+    order = np.argsort(heights)
+    first, second = first[order], second[order]
+    volumes = _flood(first, second, heights[order], strength.size)
+    joined = volumes >= 0
+    dams = np.flatnonzero(volumes > 0)
+    joined[dams[np.argsort(-volumes[dams], kind="stable")[: TILES - 1]]] = False
+    links = coo_array((joined[joined], (first[joined], second[joined])), (strength.size,) * 2)
+    return np.asarray(connected_components(links, directed=False)[1].reshape(strength.shape), np.int32)
+
+
+@kernel
+def _flood(first: Indices, second: Indices, heights: Floats, pixels: int) -> Doubles:
+    """Raise the water over the passes between two pixels, which come the lowest first.
+
+    Returns for each the volume of the smaller of the two lakes that meet there, or -1 if they are one.
+    """
+    roots, out = np.arange(pixels), np.empty(len(heights))
+    areas, floors = np.ones(pixels), np.zeros(pixels)  # A lake's floor is summed over its area.
+    for k in range(len(heights)):
+        a, b = root_of(roots, first[k]), root_of(roots, second[k])
+        if a == b:
+            out[k] = -1
+            continue
+        for lake in a, b:
+            if areas[lake] == 1:
+                floors[lake] = heights[k]
+        out[k] = max(0.0, min(areas[a] * heights[k] - floors[a], areas[b] * heights[k] - floors[b]))
+        if areas[a] < areas[b]:
+            a, b = b, a
+        roots[b] = a
+        areas[a] += areas[b]
+        floors[a] += floors[b]
+    return out
+
+
+@kernel
+def root_of(roots: Indices, member: int) -> int:
+    """In a union-find forest, whose paths it halves on the way."""
+    while roots[member] != member:
+        roots[member] = roots[roots[member]]
+        member = roots[member]
+    return member
 
 
 @kernel

@@ -10,7 +10,7 @@ from inkbus.models.jit import kernel
 from inkbus.models.photos.contrast import contrast_of
 from inkbus.models.photos.fields import edges_of, fields_of
 from inkbus.models.photos.hierarchy import CRITERIA, Tree, saliency, tree_of
-from inkbus.models.photos.mosaic import Mosaic, mosaic_of
+from inkbus.models.photos.mosaic import Mosaic, mosaic_of, root_of
 from inkbus.models.photos.outline import outline_of
 
 SMALLEST, LARGEST = 0.003, 0.95
@@ -97,12 +97,7 @@ def _parts(inside: Mask, pairs: Indices) -> Indices:
     for k in range(len(pairs)):
         a, b = pairs[k, 0], pairs[k, 1]
         if inside[a] and inside[b]:
-            while roots[a] != a:
-                roots[a] = roots[roots[a]]
-                a = roots[a]
-            while roots[b] != b:
-                roots[b] = roots[roots[b]]
-                b = roots[b]
+            a, b = root_of(roots, a), root_of(roots, b)
             roots[max(a, b)] = min(a, b)
     for tile in range(len(roots)):
         roots[tile] = roots[roots[tile]]

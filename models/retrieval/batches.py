@@ -25,7 +25,7 @@ from inkbus.models.retrieval.records import Kind
 from inkbus.models.retrieval.table import TableWriter
 
 
-class Source(NamedTuple):
+class FileRows(NamedTuple):
     file: File
     kind: Kind
     start: int
@@ -33,7 +33,7 @@ class Source(NamedTuple):
     """Its rows, in the table for its kind."""
 
 
-Held = dict[File, tuple[Source, Path]]
+Held = dict[File, tuple[FileRows, Path]]
 """For each file that is described already, where."""
 
 
@@ -47,7 +47,7 @@ class BatchWriter:
         self.tables = {
             name: TableWriter(folder / name, layout, stack) for name, layout in layouts(method).items()
         }
-        self.sources: list[Source] = []
+        self.sources: list[FileRows] = []
 
     def seal(self) -> None:
         for table in self.tables.values():
@@ -79,7 +79,7 @@ def held_in(index: Path, manifest: Manifest) -> Held:
     for folder in sorted(index.glob("batch-*"), key=lambda folder: folder.name == manifest.batch):
         try:
             tables = Batch(folder, manifest.method).tables
-            sources = msgspec.msgpack.decode((folder / SOURCES).read_bytes(), type=list[Source])
+            sources = msgspec.msgpack.decode((folder / SOURCES).read_bytes(), type=list[FileRows])
         except (FileNotFoundError, ValueError, KeyError, msgspec.DecodeError):
             continue
         if all(0 <= each.start <= each.stop <= tables[table_of(each.kind)].rows for each in sources):
@@ -87,7 +87,7 @@ def held_in(index: Path, manifest: Manifest) -> Held:
     return held
 
 
-def merge(index: Path, method: Method, parts: list[tuple[Source, Path]]) -> Path:
+def merge(index: Path, method: Method, parts: list[tuple[FileRows, Path]]) -> Path:
     """Copy these files' rows into one new batch."""
     # Each open batch holds file descriptors, and a long run leaves hundreds of batches.
     opened = lru_cache(4)(lambda folder: Batch(folder, method))

@@ -18,11 +18,11 @@ from inkbus.models.arrays import Floats
 from inkbus.models.errors import IndexFolderError, InkError
 from inkbus.models.ink.files import NDJSON_SUFFIXES, SUFFIXES, read_file
 from inkbus.models.ink.folders import Paths, Skip, find_labelled
-from inkbus.models.photos.words import Codebook
+from inkbus.models.papers.hu2011.words import RegionCodebook
 from inkbus.models.progress import Progress, silent
 from inkbus.models.recognition.model import Model
 from inkbus.models.retrieval import batches, describe
-from inkbus.models.retrieval.batches import Held, Source
+from inkbus.models.retrieval.batches import FileRows, Held
 from inkbus.models.retrieval.describe import Described, File, Pictures, Task, as_text
 from inkbus.models.retrieval.folder import (
     CODEBOOK,
@@ -156,8 +156,8 @@ def _npy(array: Floats) -> bytes:
     return out.getvalue()
 
 
-def _codebook(files: list[File], workers: Workers, progress: Progress) -> Codebook:
-    from inkbus.models.retrieval.paper import CODEBOOK_PHOTOS, CODEBOOK_SIZE
+def _codebook(files: list[File], workers: Workers, progress: Progress) -> RegionCodebook:
+    from inkbus.models.papers.hu2011.ranking import CODEBOOK_PHOTOS, CODEBOOK_SIZE
 
     some, found = files[:: max(1, len(files) // CODEBOOK_PHOTOS)], []
     for done, each in enumerate(workers.map(describe.descriptors, None, some, holds_gil=_is_much(some)), 1):
@@ -165,7 +165,7 @@ def _codebook(files: list[File], workers: Workers, progress: Progress) -> Codebo
         progress("Learning the codebook", done, len(some))
     if not found:
         raise InkError("the paper's method is for photos, and there is none that can be read")
-    return Codebook.learn(np.concatenate(found), CODEBOOK_SIZE)
+    return RegionCodebook.learn(np.concatenate(found), CODEBOOK_SIZE)
 
 
 def _is_much(files: list[File]) -> bool:
@@ -214,7 +214,7 @@ def _store(index: Path, method: Method, results: Iterator[Described], held: Held
                 if not result.last:
                     continue
                 if result.error is None:
-                    batch.sources.append(Source(result.file, result.kind, table.rows - rows, table.rows))
+                    batch.sources.append(FileRows(result.file, result.kind, table.rows - rows, table.rows))
                 rows = 0
                 if time.monotonic() > due:
                     break

@@ -88,7 +88,7 @@ def describe(tools: Tools, task: Task) -> Described:
 
 def descriptors(_: None, file: File) -> Floats | None:
     """A photo's GF-HOG, to learn the paper's codebook from."""
-    from inkbus.models.retrieval import paper
+    from inkbus.models.papers.hu2011 import ranking
 
     try:
         photo = _as_photo(file)
@@ -97,7 +97,7 @@ def descriptors(_: None, file: File) -> Floats | None:
     return (
         None
         if photo is None
-        else np.concatenate(paper.described(paper.contour_maps(paper.bag_of(working(photo[0])))))
+        else np.concatenate(ranking.described(ranking.contour_maps(ranking.bag_of(working(photo[0])))))
     )
 
 
@@ -115,8 +115,8 @@ def _as_photo(file: File) -> tuple[Image.Image, Size] | None:
 
 def _photo_row(tools: Tools, file: File, image: Image.Image, size: Size) -> Row:
     # Imported here, since an index of drawings needs none of what they load.
+    from inkbus.models.papers.hu2011 import ranking
     from inkbus.models.photos.regions import regions_of
-    from inkbus.models.retrieval import paper
 
     rgb, record = working(image), Record("photo", as_text(file.location.name), file.path, file.label, size)
     if tools.codebook is None:
@@ -124,9 +124,9 @@ def _photo_row(tools: Tools, file: File, image: Image.Image, size: Size) -> Row:
         record.outlines = [pack_outline(region.outline, (rgb.shape[1], rgb.shape[0])) for region in regions]
         columns = photos.columns(regions, tools.space)
     else:
-        bag = paper.bag_of(rgb)
-        record.segmentation = paper.packed(bag)
-        columns = {"words": tools.codebook.words(paper.described(paper.contour_maps(bag)))}
+        bag = ranking.bag_of(rgb)
+        record.segmentation = ranking.packed(bag)
+        columns = {"words": tools.codebook.words(ranking.described(ranking.contour_maps(bag)))}
     thumbnail = io.BytesIO()
     image.save(thumbnail, "JPEG", quality=80)
     return columns | _common(file, 0, record, Content(thumbnail=thumbnail.getvalue()))

@@ -16,6 +16,7 @@ import msgspec
 from msgspec import Meta, Struct
 
 from inkbus.models.errors import IndexFolderError
+from inkbus.models.papers.hu2011 import NODES, WORDS
 from inkbus.models.retrieval.records import Kind
 from inkbus.models.retrieval.table import Layout, Table
 
@@ -29,8 +30,6 @@ REGIONS = 24
 """Of a photo."""
 COARSE, FINE = 64, 128
 """A vector's leading values, which every search reads, and the rest."""
-WORDS = 96
-"""Of a region, by the paper's method."""
 GRAPH = (1, 66, 64)
 """A star graph of `Hog(8, 4, 4)`, as `bank.pack` lays it out."""
 
@@ -82,7 +81,7 @@ def layouts(method: Method) -> dict[str, Layout]:
         }
 
     common: Layout = {"id": ("<u8", ()), "record": None, "content": None}
-    regions: Layout = {"words": ("<u2", (REGIONS, WORDS))} if method == "paper" else vectors(REGIONS)
+    regions: Layout = {"words": ("<u2", (NODES, WORDS))} if method == "paper" else vectors(REGIONS)
     return {
         "photos": {**common, **regions},
         "drawings": {

@@ -88,10 +88,13 @@ class Index:
         """By the index's method; and how that finds the object in a photo."""
         if self._codebook is None:
             return photos.rank(self.photos, query, top), _stored_outline
-        from inkbus.models.retrieval.paper import Search
+        from inkbus.models.papers.hu2011.ranking import BagSearch
 
-        search = Search(self._codebook, query.strokes)
-        return search.rank(self.photos, top), search.outline
+        search = BagSearch(self._codebook, query.strokes)
+        scores = search.scores(self.photos["words"])
+        rows = np.argsort(-scores.max(1), kind="stable")[:top]
+        ranked = photos.Ranked(rows, scores[rows].max(1), scores[rows].argmax(1))
+        return ranked, lambda record, region, size: search.outline(record.segmentation, region) * size
 
     def _photos(self, query: Query, top: int) -> Iterator[Hit]:
         ranked, outline_of = self.rank_photos(query, top)

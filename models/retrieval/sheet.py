@@ -7,7 +7,7 @@ import numpy as np
 from PIL import Image, ImageDraw, ImageFont, ImageOps
 
 from inkbus.models.arrays import Doubles
-from inkbus.models.photos.maps import fitted
+from inkbus.models.ink.scaling import fitted
 from inkbus.models.retrieval.index import Index
 from inkbus.models.retrieval.records import Hit
 

@@ -7,14 +7,14 @@ from typing import NamedTuple
 import numpy as np
 
 from inkbus.models.arrays import Floats
-from inkbus.models.photos.words import Codebook
+from inkbus.models.papers.hu2011.words import RegionCodebook
 from inkbus.models.retrieval.folder import CODEBOOK, ENCODER, PROJECTION, Manifest, blamed, read_checked
 from inkbus.models.retrieval.space import Space
 
 
 class Tools(NamedTuple):
     space: Space
-    codebook: Codebook | None
+    codebook: RegionCodebook | None
     """For the paper's method."""
 
 
@@ -26,4 +26,4 @@ def load_tools(folder: Path, manifest: Manifest) -> Tools:
 
     with blamed(folder):
         space = Space(read_checked(folder, manifest, ENCODER), manifest.labels, array(PROJECTION))
-        return Tools(space, Codebook(array(CODEBOOK)) if manifest.method == "paper" else None)
+        return Tools(space, RegionCodebook(array(CODEBOOK)) if manifest.method == "paper" else None)

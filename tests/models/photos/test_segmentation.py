@@ -2,12 +2,12 @@ import numpy as np
 import pytest
 from scipy import ndimage
 
+from inkbus.models.papers.hu2011.ranking import bag_of, contour_maps
 from inkbus.models.photos.contrast import contrast_of
 from inkbus.models.photos.hierarchy import CRITERIA, saliency, tree_of
 from inkbus.models.photos.mosaic import TILES, mosaic_of
 from inkbus.models.photos.outline import outline_of
 from inkbus.models.photos.regions import regions_of
-from inkbus.models.retrieval.paper import bag_of, contour_maps
 from tests.support.photos import box, near, photo
 
 

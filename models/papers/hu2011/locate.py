@@ -6,8 +6,8 @@ import numpy as np
 from scipy import ndimage
 
 from inkbus.models.arrays import Doubles, Floats, Mask
-from inkbus.models.photos.descriptors import gf_hog, sampled
-from inkbus.models.photos.maps import contour_map
+from inkbus.models.papers.hu2011.descriptors import gf_hog, sampled
+from inkbus.models.papers.hu2011.maps import contour_map
 from inkbus.models.photos.outline import outline_of
 
 POINTS = 96

@@ -7,6 +7,7 @@ import numpy as np
 from PIL import Image, ImageDraw
 
 from inkbus.models.arrays import Bytes, Doubles, Mask
+from inkbus.models.ink.scaling import fitted
 
 SIDE = 127
 SPAN = 115
@@ -23,17 +24,6 @@ class Bag(NamedTuple):
 
     def mask(self, node: int) -> Mask:
         return np.asarray(self.members[node][self.leaves])
-
-
-def fitted(strokes: Sequence[Doubles], span: float, middle: float) -> list[list[float]]:
-    """Each stroke as Pillow draws it, with the drawing `span` pixels across. A dot gets two points."""
-    points = np.concatenate([stroke[:, :2] for stroke in strokes])
-    low, high = points.min(0), points.max(0)
-    scale = span / max((high - low).max(), 1e-12)
-    paths = [
-        ((stroke[:, :2] - (low + high) / 2) * scale + middle).round().ravel().tolist() for stroke in strokes
-    ]
-    return [path[:2] + path for path in paths]
 
 
 def sketch_map(strokes: Sequence[Doubles]) -> Mask:

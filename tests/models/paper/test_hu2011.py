@@ -6,12 +6,12 @@ from PIL import Image, ImageDraw
 from scipy import sparse
 from scipy.sparse.linalg import spsolve
 
-from inkbus.models.photos import descriptors
-from inkbus.models.photos.gradient_field import gradient_field, harmonic
-from inkbus.models.photos.locate import appearance, locate, proportion
-from inkbus.models.photos.maps import SIDE, canny_map, contour_map, sketch_map
-from inkbus.models.photos.words import Codebook
-from inkbus.models.retrieval.paper import described
+from inkbus.models.papers.hu2011 import descriptors
+from inkbus.models.papers.hu2011.gradient_field import gradient_field, harmonic
+from inkbus.models.papers.hu2011.locate import appearance, locate, proportion
+from inkbus.models.papers.hu2011.maps import SIDE, canny_map, contour_map, sketch_map
+from inkbus.models.papers.hu2011.ranking import described
+from inkbus.models.papers.hu2011.words import RegionCodebook
 from tests.support.photos import SHAPES, SIZE, box, near, photo, placed
 
 
@@ -59,7 +59,7 @@ def test_the_frame_of_a_photo_is_no_contour():
 @pytest.mark.parametrize("seed", range(5))
 def test_histogram_similarity_is_the_sum_over_all_pairs_of_words(seed):
     rng = np.random.default_rng(seed)
-    codebook = Codebook(rng.uniform(size=(12, 4)).astype(np.float32))
+    codebook = RegionCodebook(rng.uniform(size=(12, 4)).astype(np.float32))
     own, theirs = (
         rng.uniform(size=(30, 4)).astype(np.float32),
         rng.uniform(size=(6, 20, 4)).astype(np.float32),

@@ -10,7 +10,7 @@ from inkbus.models.jit import kernel
 SAMPLES_PER_WORD = 30
 
 
-class Codebook:
+class RegionCodebook:
     def __init__(self, centres: Floats) -> None:
         self.centres = centres
         self._halves = (centres**2).sum(1) / 2
@@ -18,7 +18,7 @@ class Codebook:
         self._normalised = spread / (np.linalg.norm(spread, axis=1, keepdims=True) + np.float32(1e-12))
 
     @classmethod
-    def learn(cls, descriptors: Floats, size: int) -> "Codebook":
+    def learn(cls, descriptors: Floats, size: int) -> "RegionCodebook":
         from sklearn.cluster import KMeans
         from sklearn.exceptions import ConvergenceWarning
 
