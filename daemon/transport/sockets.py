@@ -1,6 +1,5 @@
 """Claiming addresses and binding sockets, so that only the intended clients can reach them."""
 
-import fcntl
 import grp
 import ipaddress
 import os
@@ -9,9 +8,11 @@ from collections.abc import Callable
 from contextlib import ExitStack
 from pathlib import Path
 
+import filelock
 import zmq
 
 from inkbus.daemon.settings import Settings, StartupError
+from inkbus.daemon.transport.descriptors import limit_connections
 from inkbus.protocol import limits
 from inkbus.protocol.keepalive import keep_alive
 
@@ -28,11 +29,9 @@ class InUseError(StartupError):
 
 def lock(path: Path, what: str, stack: ExitStack) -> None:
     """Hold a lock until `stack` closes or the process dies."""
-    descriptor = os.open(path, os.O_RDWR | os.O_CREAT | os.O_NOFOLLOW, 0o600)
-    stack.callback(os.close, descriptor)
     try:
-        fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
-    except BlockingIOError:
+        stack.enter_context(filelock.FileLock(path, timeout=0, mode=0o600))
+    except filelock.Timeout:
         raise InUseError(f"{what} is already in use by an inkbus daemon") from None
 
 
@@ -102,12 +101,13 @@ class Address:
         address = self.name
         common: SocketOptions = {
             zmq.LINGER: _LINGER_MS,
-            zmq.BACKLOG: 1024,
             zmq.IPV6: address.startswith("tcp://["),
         }
         for option, value in (common | options).items():
             socket.setsockopt(option, value)
         keep_alive(socket)
+        path = Path(address.removeprefix("ipc://")) if address.startswith("ipc://") else None
+        limit_connections(socket, path)
         deadline, umask = time.monotonic() + patience, os.umask(0o077)
         try:
             while not socket.getsockopt_string(zmq.LAST_ENDPOINT):
@@ -119,8 +119,8 @@ class Address:
                     time.sleep(0.001)
         finally:
             os.umask(umask)
-        if address.startswith("ipc://"):
-            self._share(Path(address.removeprefix("ipc://")), 0o660)
+        if path is not None:
+            self._share(path, 0o660)
         self.name = socket.getsockopt_string(zmq.LAST_ENDPOINT)
 
     def _share(self, path: Path, mode: int) -> None:
