@@ -1,18 +1,22 @@
 """The key ring: a TOML file with the daemon's own secret key, and the clients' keys that it allows."""
 
-import fcntl
 import os
-import tempfile
+import secrets
+import sys
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import Literal
+from typing import Literal, cast
 
+import filelock
 import msgspec
+import tomlkit
 import zmq
 from msgspec import Struct
+from tomlkit.items import InlineTable, Table
 
 from inkbus.daemon.settings import read_toml
+from inkbus.disk import atomic
 from inkbus.protocol.keys import RIGHTS, Z85, Key, Right
 
 
@@ -52,49 +56,64 @@ def make(path: Path, name: str, rights: Iterable[Right], output: Path) -> None:
         if name in ring.keys:
             raise ValueError(f"{path} already has a key named {name!r}; revoke it, or choose another name")
         public, secret = (half.decode() for half in zmq.curve_keypair())
-        ring.keys[name] = Allowed(public, tuple(sorted(set(rights), key=RIGHTS.index)))
         key = Key(1, name, public, secret, zmq.curve_public(ring.secret.encode()).decode())
-        descriptor = os.open(output, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600)
+        document = (
+            _document(path) if path.exists() else tomlkit.parse(f'format = 1\nsecret = "{ring.secret}"\n')
+        )
+        keys = document.setdefault("keys", tomlkit.table(is_super_table=True))
+        keys[name] = tomlkit.inline_table() if isinstance(keys, InlineTable) else tomlkit.table()
+        keys[name].update(public=public, rights=sorted(set(rights), key=RIGHTS.index))
+        output.touch(0o600, exist_ok=False)
         try:
-            with os.fdopen(descriptor, "wb") as file:
-                file.write(msgspec.toml.encode(key))
-            _replace(path, ring)
+            atomic.write(output, msgspec.toml.encode(key))
+            _replace(path, document.as_string(), {*ring.keys, name})
         except BaseException:
             output.unlink()
             raise
 
 
 def revoke(path: Path, name: str) -> None:
+    """The comments on lines of their own stay, since they may be about the next key."""
+    if name not in read(path).keys:
+        raise ValueError(f"{path} has no key named {name!r}")
     with _locked(path):
-        ring = read(path)
-        if ring.keys.pop(name, None) is None:
-            raise ValueError(f"{path} has no key named {name!r}")
-        _replace(path, ring)
+        document, mark = _document(path), secrets.token_hex(8)
+        keys = cast(Table, document["keys"])
+        entry = keys.get(name)
+        if isinstance(entry, Table) and not entry.is_super_table():
+            entry.clear()
+            entry.comment(mark)  # On its heading, which is all that is left of it.
+        else:
+            keys.pop(name, None)
+        text = "".join(line for line in document.as_string().splitlines(True) if mark not in line)
+        _replace(path, text, read(path).keys.keys() - {name})
+
+
+def _document(path: Path) -> tomlkit.TOMLDocument:
+    """The ring with its comments and its layout."""
+    return tomlkit.parse(path.read_text(encoding="utf-8-sig"))
 
 
 @contextmanager
 def _locked(path: Path) -> Iterator[None]:
-    """The lock is on the folder, since the file itself gets replaced."""
-    folder = os.open(path.resolve().parent, os.O_RDONLY)
-    try:
-        fcntl.flock(folder, fcntl.LOCK_EX)
+    lock = Path(f"{path.resolve()}.lock")
+    with filelock.FileLock(lock, mode=0o600):
+        with suppress(PermissionError):
+            _give(lock, path)
         yield
-        os.fsync(folder)  # A revoked key must not come back after a power cut.
-    finally:
-        os.close(folder)
 
 
-def _replace(path: Path, ring: Ring) -> None:
+def _replace(path: Path, text: str, names: set[str]) -> None:
     """All at once, and so that whoever could read the ring still can."""
-    path = path.resolve()
-    with tempfile.TemporaryDirectory(dir=path.parent) as staging:
-        new = Path(staging, path.name)
-        with new.open("wb") as file:
-            os.fchmod(file.fileno(), path.stat().st_mode if path.exists() else 0o600)
-            if path.exists() or os.geteuid() == 0:
-                like = (path if path.exists() else path.parent).stat()
-                os.fchown(file.fileno(), like.st_uid, like.st_gid)
-            file.write(msgspec.toml.encode(ring))
-            file.flush()
-            os.fsync(file.fileno())
-        new.replace(path)
+    if msgspec.toml.decode(text, type=Ring).keys.keys() != names:
+        raise ValueError(f"{path} cannot be edited as it is laid out; give each key a [keys.NAME] table")
+    with atomic.writing(path, private=True) as file:
+        _give(file.fileno(), path.resolve())
+        file.write(text.encode())
+
+
+def _give(file: Path | int, ring: Path) -> None:
+    """To the ring's owner or, where root makes a new ring, to its folder's."""
+    if sys.platform != "win32" and (ring.exists() or os.geteuid() == 0):
+        like = (ring if ring.exists() else ring.parent).stat()
+        os.chown(file, like.st_uid, like.st_gid, follow_symlinks=isinstance(file, int))

@@ -1,5 +1,6 @@
 import contextlib
 import os
+import re
 import stat
 import tomllib
 from pathlib import Path
@@ -171,6 +172,32 @@ def test_the_command_makes_lists_and_revokes(tmp_path):
     assert "the whole key" in keys("revoke", "wall", "--right", "teach").stderr
     assert keys("list").stdout == "wall: watch, teach\n"
     assert "no right 'fly'" in keys("make", "bird", "--right", "fly").stderr
+
+
+@pytest.mark.parametrize("layout", ["tables", "inline", "dotted"])
+@pytest.mark.parametrize("newline", ["\n", "\r\n"])
+def test_making_and_revoking_keep_the_comments(tmp_path, layout, newline):
+    a, b = (f"public = '{zmq.curve_keypair()[0].decode()}'" for _ in range(2))
+    secret = zmq.curve_keypair()[1].decode()
+    keys = {
+        "tables": f"[keys.a]\n{a}\nrights = []\n\n# The foyer\n[keys.b]\n{b}\nrights = []",
+        "inline": f"# The foyer\nkeys = {{a = {{{a}, rights = []}}, b = {{{b}, rights = []}}}}",
+        "dotted": f"[keys]\na.{a}\na.rights = []\n# The foyer\nb.{b}\nb.rights = []",
+    }
+    ring = tmp_path / "ring.toml"
+    text = f"# Hall 1\nformat = 1\nsecret = '{secret}'  # Also in the safe\n{keys[layout]}"
+    ring.write_text(text, "utf-8-sig", newline=newline)
+    make_key(ring, 'the "new" one', "watch")
+    keyring.revoke(ring, "a")
+    assert {name: key.rights for name, key in keyring.read(ring).keys.items()} == {
+        "b": (),
+        'the "new" one': ("watch",),
+    }
+    assert re.findall(r"# [A-Z][a-z]+ [\w ]+$", ring.read_text(), re.M) == [
+        "# Hall 1",
+        "# Also in the safe",
+        "# The foyer",
+    ]
 
 
 def test_a_mistake_loses_no_key(tmp_path):
