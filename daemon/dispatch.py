@@ -32,7 +32,6 @@ from inkbus.protocol.requests import (
     Open,
     Recognize,
     Request,
-    Stroke,
     Sync,
     Teach,
     WithOptions,
@@ -131,10 +130,8 @@ class Dispatcher:
             if isinstance(change, Configure):
                 session.choose(self._choose(change))
             else:
-                if isinstance(change, Stroke):
-                    self.registry.make_room(session, peer, len(change.points))
                 before = session.ledger.points
-                session.apply(change)
+                session.apply(change, lambda points: self.registry.make_room(session, peer, points))
                 self.registry.points += session.ledger.points - before
             session.seq = change.seq
         self.registry.touch(session, peer)

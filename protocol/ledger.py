@@ -2,6 +2,7 @@
 
 from array import array
 from collections import deque
+from collections.abc import Callable
 from dataclasses import dataclass
 
 from inkbus.protocol import limits
@@ -77,11 +78,14 @@ class Ledger:
     def visible(self) -> list[DrawnStroke]:
         return [DrawnStroke(stroke, e.pairs(), e.done) for stroke, e in self.entries.items() if not e.hidden]
 
-    def apply(self, change: Change) -> list[int]:
-        """Make a change, or raise `ProtocolError` and make none. Returns the strokes that it touched."""
+    def apply(self, change: Change, make_room: Callable[[int], None] | None = None) -> list[int]:
+        """Make a change, or raise `ProtocolError` and make none. Returns the strokes that it touched.
+
+        `make_room` hears how many points a valid stroke adds, and may still refuse it.
+        """
         match change:
             case Stroke():
-                self._draw(change)
+                self._draw(change, make_room)
                 return [change.stroke]
             case Erase():
                 self._erase(change.stroke)
@@ -104,20 +108,22 @@ class Ledger:
                 return touched
         return []
 
-    def _draw(self, chunk: Stroke) -> None:
+    def _draw(self, chunk: Stroke, make_room: Callable[[int], None] | None) -> None:
         entry = self.entries.get(chunk.stroke)
         if entry is not None and entry.done:
             message = f"stroke: stroke {chunk.stroke} is finished; give a new stroke a new number"
             raise ProtocolError(Code.BAD_FIELD, message, "stroke")
         if entry is None and not chunk.points:
             raise ProtocolError(Code.BAD_FIELD, "points: a new stroke needs at least one point", "points")
-        # A new stroke ends the chance to redo, so strokes that were undone make room for it.
-        freed = [self.entries[step] for step in set(self.redo) if entry is None and self._is_lost(step)]
-        check_size(
-            self.points + len(chunk.points) - sum(len(gone.coordinates) // 2 for gone in freed),
-            len(self.entries) + (entry is None) - len(freed),
-            "points",
-        )
+        added, strokes = len(chunk.points), len(self.entries)
+        if entry is None:
+            # A new stroke ends the chance to redo, so strokes that were undone make room for it.
+            freed = [self.entries[step] for step in set(self.redo) if self._is_lost(step)]
+            added -= sum(len(gone.coordinates) // 2 for gone in freed)
+            strokes += 1 - len(freed)
+        check_size(self.points + added, strokes, "points")
+        if make_room is not None:
+            make_room(added)
         if entry is None:
             entry = self.entries[chunk.stroke] = Entry(array("d"), chunk.done)
             self._record(chunk.stroke)

@@ -34,9 +34,6 @@ class Registry:
     def add(self, session: Session, peer: bytes) -> None:
         """Admit a canvas, in place of any of the same name."""
         old = self.get(session.name)
-        if old is None:
-            while len(self._sessions) >= self._settings.max_canvases:
-                self._evict(session, peer, 1, lambda _: 1, f"{self._settings.max_canvases} canvases")
         self.make_room(session, peer, session.ledger.points - (old.ledger.points if old else 0))
         if old is not None:
             self.close(old, "replaced" if old.epoch != session.epoch else "synced")
@@ -45,9 +42,19 @@ class Registry:
         self.touch(session, peer)
 
     def make_room(self, asking: Session, peer: bytes, points: int) -> None:
-        limit = self._settings.max_total_points
-        while self.points + points > limit:
-            self._evict(asking, peer, points, lambda session: session.ledger.points, f"{limit} points")
+        """For a canvas, if it is new, and for so many more points. Where that fails, no canvas is closed."""
+        most, most_points = self._settings.max_canvases, self._settings.max_total_points
+        is_crowded = len(self._sessions) >= most and asking.name not in self._sessions
+        if not is_crowded and self.points + points <= most_points:
+            return
+        staying = self._sessions.copy()
+        if is_crowded:
+            _evict(staying, asking, peer, 1, lambda _: 1, f"{most} canvases")
+        while sum(session.ledger.points for session in staying.values()) + points > most_points:
+            _evict(staying, asking, peer, points, lambda each: each.ledger.points, f"{most_points} points")
+        for session in self:
+            if session.name not in staying:
+                self.close(session, "expired")
 
     def close(self, session: Session, reason: str) -> None:
         del self._sessions[session.name]
@@ -59,20 +66,24 @@ class Registry:
         while self._sessions and (session := next(iter(self._sessions.values()))).used < oldest:
             self.close(session, "expired")
 
-    def _evict(
-        self, asking: Session, peer: bytes, wanted: int, size: Callable[[Session], int], limit: str
-    ) -> None:
-        """Take from a client that holds more than `peer` would, so that none can lock the others out.
 
-        With keys, a client is a key, however many connections it makes.
-        """
-        others = [
-            session for session in self._sessions.values() if session.name != asking.name and size(session)
-        ]
-        asker, held = asking.key or peer, Counter[str | bytes]()
-        for session in self._sessions.values():
-            held[asker if session.name == asking.name else session.key or session.peer] += size(session)
-        greediest = max(held, key=held.__getitem__)
-        if held[greediest] <= held[asker] + wanted:
-            raise ProtocolError(Code.FULL, f"canvas: the daemon holds its limit of {limit}", "canvas")
-        self.close(next(session for session in others if greediest in (session.key, session.peer)), "expired")
+def _evict(
+    sessions: dict[str, Session],
+    asking: Session,
+    peer: bytes,
+    wanted: int,
+    size: Callable[[Session], int],
+    limit: str,
+) -> None:
+    """Take from a client that holds more than `peer` would, so that none can lock the others out.
+
+    With keys, a client is a key, however many connections it makes.
+    """
+    asker, held = asking.key or peer, Counter[str | bytes]()
+    for session in sessions.values():
+        held[asker if session.name == asking.name else session.key or session.peer] += size(session)
+    greediest = max(held, key=held.__getitem__)
+    if held[greediest] <= held[asker] + wanted:
+        raise ProtocolError(Code.FULL, f"canvas: the daemon holds its limit of {limit}", "canvas")
+    others = (session for session in sessions.values() if session.name != asking.name and size(session))
+    del sessions[next(session.name for session in others if greediest in (session.key, session.peer))]

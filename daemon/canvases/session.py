@@ -88,8 +88,8 @@ class Session:
         """Taking ink away costs as much as adding it, so its last size counts too."""
         return self._was_large or is_large(self.ledger.points, len(self.ledger.entries))
 
-    def apply(self, change: Change) -> None:
-        self._touched.update(self.ledger.apply(change))
+    def apply(self, change: Change, make_room: Callable[[int], None] | None = None) -> None:
+        self._touched.update(self.ledger.apply(change, make_room))
         if isinstance(change, Clear):
             self.start_afresh()
 

@@ -103,6 +103,20 @@ def test_an_idle_canvas_expires_and_its_pen_goes_on(model):
         assert guesses(canvas.add_stroke(HOUSE[1])) == guesses(model.recognize(HOUSE[:2]))
 
 
+def test_a_request_that_is_refused_evicts_nothing():
+    limits = "max_canvases = 3\nmax_total_points = 50000"
+    with QuickDaemon(settings=limits) as daemon, Wire(daemon.listen) as greedy, Wire(daemon.listen) as other:
+        for name in "ab":
+            greedy.ask(
+                "sync", canvas=name, epoch="e", seq=0, strokes=[{"stroke": 0, "points": [[1, 2]] * 24_990}]
+            )
+        other.ask("sync", canvas="c", epoch="e", seq=0, strokes=[{"stroke": 0, "points": [[1, 2]]}])
+        assert other.ask("stroke", canvas="c", seq=1, stroke=0, points=[[1, 2]] * 99)["code"] == "bad_field"
+        # One canvas may go for it, but that is not enough.
+        assert other.ask("stroke", canvas="c", seq=1, stroke=1, points=[[1, 2]] * 40_000)["code"] == "full"
+        assert other.ask("describe")["canvases"] == 3
+
+
 def test_a_greedy_client_cannot_lock_others_out():
     limits = "max_canvases = 4\nmax_total_points = 50000"
     with QuickDaemon(settings=limits) as daemon, Wire(daemon.listen) as greedy, Wire(daemon.listen) as modest:
