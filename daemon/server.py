@@ -82,7 +82,9 @@ class _Daemon:
         self._health = health = Health(settings.model, searcher, [self._large, self._disk], metrics)
         retriever = SearchQueue(searcher, outbox, publisher, searches, metrics)
         answers = Scheduler(outbox, publisher, self._large, metrics, retriever.answered)
-        lessons = TeachingRequests(model, teaching, state is not None, outbox, self._disk, health)
+        self._lessons = lessons = TeachingRequests(
+            model, teaching, state is not None, outbox, self._disk, health
+        )
         service = Dispatcher(settings, gate, outbox, publisher, answers, retriever, lessons, health, metrics)
         self._registry = registry = service.registry
         inbox = Inbox(pens, gate is not None, outbox, metrics, service.receive)
@@ -112,6 +114,7 @@ class _Daemon:
         log.info("ready: labels=%d listen=%s publish=%s%s", len(model.labels), *bound, scrapes)
 
     def run(self) -> None:
+        self._tick()
         self._notifier.ready()
         self._loop.run(self._tick, self._reloader.reload)
         self._notifier.stopping()
@@ -128,6 +131,7 @@ class _Daemon:
         self._reloader.watch_keys()
         self._outbox.tidy()
         self._health.tick()
+        self._lessons.report_damage()
         room = _UNREAD_BYTES + _UNREAD_BYTES_PER_POINT * self._settings.max_total_points
         if self._publisher.is_clogged(room):
             log.warning("a subscriber has left over %d MB unread; all must connect again", room // 10**6)

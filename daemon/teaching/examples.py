@@ -1,13 +1,13 @@
 """Teaching on the wire: each change goes to the store first, and then to the model."""
 
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
 import numpy as np
 
 from inkbus.daemon.ops.logs import log
-from inkbus.daemon.teaching.store import Store, StoreError
+from inkbus.daemon.teaching.store import DamageError, Store, StoreError, rescue
 from inkbus.models import InkError, Model, OptionError, Options, UnknownLabelError
 from inkbus.models.arrays import Doubles
 from inkbus.models.recognition.model import checked_strokes
@@ -29,10 +29,16 @@ class TaughtExamples:
     """One thread at a time calls `teach`, `handle` and `reload`. Another may go on recognising meanwhile."""
 
     def __init__(self, model: Model, state: Path | None) -> None:
-        self._store = Store(state)
-        self._forgotten = self._store.forgotten()
-        self.model = self._load(model)
-        """With the taught labels."""
+        self.damaged: Path | None = None
+        """Where the store was put, if it was found damaged."""
+        try:
+            self._open(model, state)
+        except DamageError as error:
+            assert state is not None
+            self.damaged = rescue(state)
+            self._open(model, state)
+            count = sum(self.counts().values())
+            log.error("%s; %d examples were rescued, and the file is kept as %s", error, count, self.damaged)
 
     def reload(self, model: Model) -> None:
         self.model = self._load(model)
@@ -93,6 +99,15 @@ class TaughtExamples:
 
     def close(self) -> None:
         self._store.close()
+
+    def _open(self, model: Model, state: Path | None) -> None:
+        with ExitStack() as on_failure:
+            self._store = Store(state)
+            on_failure.callback(self._store.close)
+            self._forgotten = self._store.forgotten()
+            self.model = self._load(model)
+            """With the taught labels."""
+            on_failure.pop_all()
 
     def _prepare(self, request: Teach) -> tuple[Lesson, list[Doubles]]:
         check_size(sum(map(len, request.strokes)), len(request.strokes), "strokes")

@@ -39,6 +39,12 @@ class TeachingRequests:
         self._health = health
         self._waiting: dict[bytes, deque[Teach | Forget | ListTaught | Export]] = {}
 
+    def report_damage(self) -> None:
+        """Until the operator has seen to the damaged file."""
+        if (damaged := self._teaching.damaged) is not None:
+            problem = f"some taught examples may be lost; the damaged store is kept as {damaged.name}"
+            self._health.note("damage", problem if damaged.exists() else None)
+
     def choose(self, request: WithOptions, *, held: bool) -> Choice:
         while True:  # A reload may swap the model meanwhile, and options fit one model only.
             model = self._teaching.model

@@ -1,14 +1,21 @@
 """Taught examples on disk, in SQLite. The ink is what counts; its traits are kept only to start faster."""
 
+import secrets
+import shutil
 import sqlite3
+import tempfile
+import time
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import ExitStack, closing, contextmanager, suppress
 from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 
+from inkbus.daemon.teaching.rescue import surviving_rows
+from inkbus.disk import atomic
 from inkbus.models.arrays import Doubles
+from inkbus.protocol.limits import MAX_COORDINATE
 
 FORMAT = 1
 FILE_NAME = "taught.sqlite"
@@ -35,6 +42,10 @@ COMMIT;
 
 class StoreError(ValueError):
     """The store could not be read or written. It is as it was before."""
+
+
+class DamageError(StoreError):
+    """Part of the file is not what was written. `rescue` mends that."""
 
 
 class Stored(NamedTuple):
@@ -120,7 +131,7 @@ class Store:
         with self._faults("read"):
             rows = self._db.execute(query, {"after": after, "label": label})
             while points > 0 and (row := rows.fetchone()):
-                page.append(Stored(row[0], row[1], row[2], self._strokes(row[3], row[4])))
+                page.append(Stored(row[0], row[1], row[2], _strokes(row[3], row[4])))
                 points -= sum(map(len, page[-1].strokes))
             rows.close()
         return page
@@ -136,24 +147,61 @@ class Store:
             (found,) = db.execute("PRAGMA user_version").fetchone()
             if found not in (0, FORMAT):
                 raise StoreError(f"{self._path} has format {found}, and this inkbus reads format {FORMAT}")
-            db.executescript(
-                "PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA secure_delete = ON"
-            )
+            # On macOS, a plain fsync stops at the drive's cache.
+            db.executescript("PRAGMA fullfsync = ON; PRAGMA synchronous = FULL; PRAGMA secure_delete = ON")
+            db.execute("PRAGMA journal_mode = WAL")
+            if (verdict := db.execute("PRAGMA integrity_check(1)").fetchone()[0]) != "ok":
+                raise sqlite3.DataError(verdict.splitlines()[-1])
             if not found:
                 db.executescript(_SCHEMA)
             on_failure.pop_all()
         return db
 
-    def _strokes(self, lengths: bytes, points: bytes) -> list[Doubles]:
-        try:
-            ends = np.frombuffer(lengths, "<u4").cumsum(dtype=np.int64)
-            return np.split(np.frombuffer(points, "<f8").reshape(ends[-1], 2).astype(np.float64), ends[:-1])
-        except (ValueError, TypeError, IndexError):
-            raise sqlite3.DataError("an example's ink is damaged") from None
-
     @contextmanager
     def _faults(self, verb: str) -> Iterator[None]:
         try:
             yield
-        except sqlite3.Error as error:
-            raise StoreError(f"{self._path} cannot be {verb}: {error}") from error
+        except (sqlite3.Error, UnicodeDecodeError) as error:
+            # SQLITE_ERROR is "no such table" and the like. A full or failing disk has codes of its own.
+            code = getattr(error, "sqlite_errorcode", sqlite3.SQLITE_ERROR) & 0xFF
+            is_damage = code in (sqlite3.SQLITE_ERROR, sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB)
+            raise (DamageError if is_damage else StoreError)(
+                f"{self._path} cannot be {verb}: {error}"
+            ) from error
+
+
+def rescue(folder: Path) -> Path:
+    """Replace a closed store by the rows that can still be read. Returns where the old one is kept."""
+    path = folder / FILE_NAME
+    kept = folder / f"taught-damaged-{time.strftime('%Y%m%d')}-{secrets.token_hex(2)}.sqlite"
+    with tempfile.TemporaryDirectory(dir=folder) as name:
+        scratch = Path(name)
+        with closing(Store(scratch)) as new, new.transaction() as db:
+            for number, text, label, _, _, lengths, points in surviving_rows(path, 6, scratch / "leaves"):
+                if isinstance(text, str) and isinstance(label, str):
+                    with suppress(sqlite3.DataError):
+                        _strokes(lengths, points)
+                        row = number, text, label, lengths, points
+                        db.execute("INSERT OR IGNORE INTO examples VALUES (?, ?, ?, '', x'', ?, ?)", row)
+                elif isinstance(text, str) and label is None:
+                    db.execute("INSERT OR IGNORE INTO forgotten VALUES (?, ?)", (number, text))
+        _copy(path, kept)
+        for ending in "-wal", "-shm":
+            with suppress(FileNotFoundError):
+                Path(f"{path}{ending}").replace(f"{kept}{ending}")
+        _copy(scratch / FILE_NAME, path)
+    return kept
+
+
+def _copy(source: Path, target: Path) -> None:
+    with source.open("rb") as old, atomic.writing(target, private=True) as new:
+        shutil.copyfileobj(old, new)
+
+
+def _strokes(lengths: bytes, points: bytes) -> list[Doubles]:
+    with suppress(ValueError, TypeError, IndexError):
+        ends = np.frombuffer(lengths, "<u4").cumsum(dtype=np.int64)
+        ink = np.frombuffer(points, "<f8").reshape(ends[-1], 2).astype(np.float64)
+        if np.abs(ink).max() <= MAX_COORDINATE:
+            return np.split(ink, ends[:-1])
+    raise sqlite3.DataError("an example's ink is damaged")

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 from inkbus.daemon.teaching import store as module
-from inkbus.daemon.teaching.store import FILE_NAME, Store, StoreError
+from inkbus.daemon.teaching.store import FILE_NAME, DamageError, Store, StoreError, rescue
 
 INK = [np.array([[0.1, -1e15], [1 / 3, 5e-324]]), np.array([[123456.789, 987654.321]])]
 
@@ -76,17 +76,44 @@ def test_on_a_full_disk_it_opens_and_reads_and_refuses_changes(tmp_path):
         assert held(store) == ["x", "z"]
 
 
-@pytest.mark.parametrize("cause", ["has format 2", "not a database"])
-def test_a_file_that_it_cannot_use_is_named_and_left_alone(tmp_path, cause):
+def test_a_newer_format_is_named_and_left_alone(tmp_path):
     file = tmp_path / FILE_NAME
     with closing(sqlite3.connect(file)) as db:
         db.execute("PRAGMA user_version = 2")
-    if cause == "not a database":
-        file.write_bytes(b"something else" * 100)
     before = file.read_bytes()
-    with pytest.raises(StoreError, match=f"{FILE_NAME}.*{cause}"):
+    with pytest.raises(StoreError, match=f"{FILE_NAME} has format 2"):
         Store(tmp_path)
     assert file.read_bytes() == before
+
+
+def test_a_change_waits_for_the_drive_itself_on_macos(tmp_path):
+    with closing(Store(tmp_path)) as store, store.transaction() as db:
+        assert db.execute("PRAGMA fullfsync").fetchone() == (1,)
+
+
+@pytest.mark.parametrize(
+    "filling", [bytes(4096), np.random.default_rng(0).bytes(4096)], ids=["zeros", "noise"]
+)
+def test_any_one_bad_page_costs_only_the_examples_on_it(tmp_path, filling):
+    examples = {f"{i:024}": [np.full((30, 2), float(i))] for i in range(30)}
+    with closing(Store(tmp_path)) as store:
+        for example, ink in examples.items():
+            store.add(example, "a", ink, "reader", bytes(500))
+        add(store, "secret", "b")
+        store.remove("b", None)
+    file = tmp_path / FILE_NAME
+    whole = file.read_bytes()
+    for start in range(0, len(whole), 4096):
+        damaged = whole[:start] + filling + whole[start + 4096 :]
+        file.write_bytes(damaged)
+        with pytest.raises(DamageError):
+            Store(tmp_path)
+        assert rescue(tmp_path).read_bytes() == damaged
+        with closing(Store(tmp_path)) as store:
+            found = {each.example: each.strokes[0].tolist() for each in store.page(None, 0, 10**6)}
+        assert found == {
+            key: ink[0].tolist() for key, ink in examples.items() if key.encode() + b"areader" in damaged
+        }
 
 
 def test_other_users_cannot_read_the_ink_in_an_open_folder(tmp_path):

@@ -5,7 +5,7 @@ import struct
 from contextlib import closing
 
 from inkbus.clients import Client
-from tests.support.daemon import QuickDaemon
+from tests.support.daemon import QuickDaemon, eventually
 
 FLAG = [[(20, 200), (20, 0)], [(20, 0), (140, 45), (20, 90)]]
 EXAMPLE = "515e7c8392463434f2cffe22"
@@ -38,3 +38,17 @@ def test_a_store_of_format_1_is_served_and_changed(tmp_path):
         client.teach("flag", FLAG[1:])
         assert client.forget("flag", EXAMPLE) == 1
         assert client.taught() == {"flag": 1}
+
+
+def test_a_damaged_store_is_rescued_kept_and_reported(tmp_path):
+    file = tmp_path / "taught.sqlite"
+    with closing(sqlite3.connect(file)) as db:
+        db.executescript(FORMAT_1)
+    file.write_bytes(damaged := bytes(4096) + file.read_bytes()[4096:])
+    with QuickDaemon("--state", tmp_path) as daemon, Client(daemon.listen) as client:
+        assert client.recognize(FLAG).labels[0].label == "flag"
+        assert client.teach("flag", FLAG[1:]).examples == 2
+        (kept,), (problem,) = tmp_path.glob("taught-damaged-*"), client.describe().status.problems
+        assert (kept.read_bytes(), kept.name in problem) == (damaged, True)
+        kept.unlink()
+        eventually(lambda: not client.describe().status.problems)
