@@ -2,9 +2,8 @@
 
 import gzip
 import json
-import shutil
 import sys
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Annotated
 
@@ -14,6 +13,9 @@ from inkbus.cli.arguments import Json
 from inkbus.cli.connecting import Address, KeyFile
 from inkbus.cli.output import say, say_json
 from inkbus.clients import Client, Example
+from inkbus.disk import atomic, outputs
+
+_COMMAND = "taught"
 
 
 def taught(
@@ -23,11 +25,14 @@ def taught(
     export: Annotated[
         Path | None, Option(metavar="FILE", help="Write the ink as ndjson for `inkbus teach`; - prints it.")
     ] = None,
+    force: Annotated[bool, Option("--force", help="Replace a file that is not an earlier export.")] = False,
     address: Address = None,
     key: KeyFile = None,
     as_json: Json = False,
 ) -> None:
     """List or export what a running daemon was taught."""
+    if export is not None and str(export) != "-":
+        outputs.check_replaceable(export, _COMMAND, force)
     with Client(address, key=key) as client:
         counts = client.taught()
         if label is not None and label not in counts:
@@ -35,7 +40,7 @@ def taught(
         if export is not None:
             if not counts:
                 raise ValueError("nothing was taught, so there is nothing to export")
-            _export(map(_line, client.export(label)), export)
+            _export(_lines(client.export(label)), export)
         elif label is not None:
             for each in client.export(label):
                 if as_json:
@@ -50,9 +55,14 @@ def taught(
                     say(f"{name}: {count}")
 
 
-def _line(example: Example) -> str:
-    drawing = [list(zip(*stroke, strict=True)) for stroke in example.strokes]
-    return json.dumps({"word": example.label, "key_id": example.example, "drawing": drawing}) + "\n"
+def _lines(examples: Iterable[Example]) -> Iterator[str]:
+    signed = {"comment": outputs.signature(_COMMAND)}
+    for example in examples:
+        drawing = [list(zip(*stroke, strict=True)) for stroke in example.strokes]
+        yield (
+            json.dumps(signed | {"word": example.label, "key_id": example.example, "drawing": drawing}) + "\n"
+        )
+        signed = {}
 
 
 def _export(lines: Iterable[str], path: Path) -> None:
@@ -60,18 +70,10 @@ def _export(lines: Iterable[str], path: Path) -> None:
     if str(path) == "-":
         sys.stdout.writelines(lines)
         return
-    opener = gzip.open if path.suffix.lower() == ".gz" else open
-    if path.exists() and not path.is_file():  # A pipe or a device.
-        with opener(path, "wt", encoding="utf-8") as file:
-            file.writelines(lines)
-        return
-    target = path.resolve()
-    draft = target.with_name(f"{target.name}.part")
-    try:
-        with opener(draft, "wt", encoding="utf-8") as file:
-            if target.exists():
-                shutil.copymode(target, draft)
-            file.writelines(lines)
-        draft.replace(target)
-    finally:
-        draft.unlink(missing_ok=True)
+    with atomic.writing(path) as file:
+        if path.suffix.lower() == ".gz":
+            # The name in gzip's header is the one part that is not compressed.
+            with gzip.GzipFile(f"{outputs.signature(_COMMAND)}.ndjson", "wb", fileobj=file) as packed:
+                packed.writelines(map(str.encode, lines))
+        else:
+            file.writelines(map(str.encode, lines))

@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 from inkbus.clients import Client
+from inkbus.models.ink import read_drawings
 from tests.support.daemon import QuickDaemon, inkbus
 from tests.support.drawings import line, shaky
 from tests.support.symbols import ARROW, FLAG, RUNE
@@ -44,6 +45,19 @@ def test_an_export_is_taught_back_exactly(pupil, run, tmp_path):
     assert run("teach", saved).stdout.endswith("arrow: 1 new, 1 in all\n")
     assert list(pupil.export()) == examples
     assert sorted(tmp_path.iterdir()) == [file, saved]
+
+
+@pytest.mark.parametrize("name", ["set.ndjson", "set.ndjson.gz"])
+def test_an_export_replaces_only_an_earlier_export(pupil, run, tmp_path, name):
+    file, part = tmp_path / name, tmp_path / f"{name}.part"
+    for each in file, part:
+        each.write_text(line("mine", RUNE))
+    pupil.teach("flag", FLAG)
+    assert "--force" in run("taught", "--export", file).stderr
+    assert file.read_text() == line("mine", RUNE)
+    assert [run("taught", "--export", file, *flags).returncode for flags in (["--force"], [])] == [0, 0]
+    assert [drawing.label for drawing in read_drawings([file])] == ["flag"]
+    assert part.read_text() == line("mine", RUNE)
 
 
 def test_one_example_is_listed_and_forgotten(pupil, run, tmp_path):
