@@ -36,6 +36,8 @@ def watch(
                     say_json(msgspec.to_builtins(update))
                 case Recognition():
                     say(f"{update.canvas} #{update.seq}: {summary(update)}")
+                case Retrieval(error=str()):
+                    say(f"{update.canvas} #{update.seq}: the search failed: {update.error}")
                 case Retrieval():
                     say(f"{update.canvas} #{update.seq}: like {_names(update) or 'nothing'}")
                 case Ink():

@@ -29,6 +29,7 @@ class Mirror:
         """Why the canvas went back to those."""
         self._refusal: ProtocolError | None = None
         """An error that sending the ink again cannot mend."""
+        self._failed_search: Error | None = None
         self._last_sync = 0
         """The `id` of the last `sync`. It mends whatever went wrong with the requests before it."""
 
@@ -60,6 +61,9 @@ class Mirror:
 
     def take(self, reply: Recognition | Retrieval | Error) -> bool:
         """Take in a reply about this canvas. Returns whether the daemon needs a `sync`."""
+        if isinstance(reply, Error) and reply.code == Code.SEARCH_FAILED:
+            self._failed_search = reply
+            return False
         if isinstance(reply, Error):
             return (reply.id or 0) >= self._last_sync and self._take_error(reply)
         seq, search = reply.seq or 0, isinstance(reply, Retrieval)
@@ -75,16 +79,22 @@ class Mirror:
 
     def settled(self, seq: int, search: bool) -> bool:
         """Whether there is no more to wait for: the change `seq` has its answer, or will get none."""
-        return self._answered(search) >= seq or self._refusal is not None or self.closed
+        failure = self._refusal or (search and self._search_failure(seq))
+        return self._answered(search) >= seq or bool(failure) or self.closed
 
     def conclude(self, seq: int, search: bool) -> None:
         """Once `settled`, raises what went wrong, if anything did."""
         error, self._rejection = self._rejection, None
         refusal, self._refusal = self._refusal, None
         if error is None and self._answered(search) < seq:
-            error = refusal or self._gone()
+            error = refusal or self._search_failure(seq) or self._gone()
+            self._failed_search = None  # So that the next call searches again.
         if error is not None:
             raise error
+
+    def _search_failure(self, seq: int) -> ProtocolError | None:
+        failed = self._failed_search
+        return failed.exception() if failed is not None and (failed.seq or 0) >= seq else None
 
     def _answered(self, search: bool) -> int:
         return (self.retrieval if search else self.result).seq or 0

@@ -2,6 +2,7 @@
 
 import os
 import stat
+import sys
 import tempfile
 from pathlib import Path
 
@@ -15,6 +16,8 @@ def default_publish() -> str:
 
 
 def _private_folder() -> Path:
+    if sys.platform == "win32":
+        raise ValueError("the daemon does not run on Windows, so give its address: tcp://HOST:PORT")
     runtime = os.environ.get("XDG_RUNTIME_DIR")
     folder = Path(runtime, "inkbus") if runtime else Path(tempfile.gettempdir(), f"inkbus-{os.getuid()}")
     folder.mkdir(mode=0o700, exist_ok=True)

@@ -126,6 +126,8 @@ class Result(Struct, frozen=True, omit_defaults=True):
     outline: Line | None = None
     sure: bool | None = None
     """Whether it is likely to show what was drawn. Older daemons do not say."""
+    title: str | None = None
+    """A caption for it, where `name` is its file's."""
 
 
 class IndexState(Struct, frozen=True, omit_defaults=True):

@@ -44,6 +44,8 @@ class Retrieval(Message, kw_only=True):
     """The state of the canvas that was searched for."""
     results: list[Result]
     """Index by index, the best first. Empty when there is no ink."""
+    error: str | None = None
+    """For subscribers: why the search failed. A pen gets an `Error` instead."""
 
 
 class Item(Message, kw_only=True):
@@ -60,6 +62,7 @@ class Item(Message, kw_only=True):
     """Of the whole photo, upright."""
     strokes: list[Line] | None = None
     svg: str | None = None
+    title: str | None = None
 
 
 class Taught(Message, kw_only=True):
@@ -102,7 +105,7 @@ class Closed(Message, kw_only=True):
     canvas: str
     epoch: str | None = None
     reason: str | None = None
-    """For subscribers: `closed`, `expired`, `replaced` or `stopped`."""
+    """For subscribers: `closed`, `expired`, `replaced` or `stopped`; from `Subscriber`, also `lost`."""
 
 
 class Description(Message, kw_only=True):
@@ -124,6 +127,8 @@ class Error(Message, kw_only=True):
     field: str | None = None
     """The request's field that is at fault."""
     canvas: str | None = None
+    seq: int | None = None
+    """The state of the canvas whose search failed."""
 
     def exception(self) -> ProtocolError:
         return ProtocolError(self.code, self.message, self.field)

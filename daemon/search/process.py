@@ -79,7 +79,7 @@ class SearchProcess:
                 break
             return result
         self.failing = True
-        raise ProtocolError(Code.INTERNAL, "the search process failed; see the daemon's log")
+        raise ProtocolError(Code.SEARCH_FAILED, "the search process failed; see the daemon's log")
 
     def _spawn(self) -> Any:
         self.states = {name: replace(state, state="loading") for name, state in self.states.items()}

@@ -166,11 +166,12 @@ class SearchQueue:
         seq, asked = session.seq, session.choice.asked
         reply = Retrieval(canvas=name, epoch=session.epoch, seq=seq, results=[])
         try:
-            frame = yield from self._find(reply, session.strokes(), asked)
+            frame = published = yield from self._find(reply, session.strokes(), asked)
             kept = seq
         except ProtocolError as error:
-            # An update without results, so that nobody waits for ever. A repeated request tries again.
-            frame, kept = encode(reply), -1
+            reply.error, kept = str(error), -1  # A repeated request tries again.
+            frame = encode(Error(code=error.code, message=reply.error, canvas=name, seq=seq))
+            published = encode(reply)
             self._metrics.errors[error.code] += 1
         if self._wants.get(name) is not want or session.choice.asked != asked:
             return  # It was closed, or replaced or configured; then the answer to that queues it again.
@@ -179,19 +180,20 @@ class SearchQueue:
             self._outbox.send(pen, frame)
         if seq == session.seq:
             want.pens, want.since = [], None
-        self._publisher.retain(session.retrieval_topic, frame)
+        self._publisher.retain(session.retrieval_topic, published)
         if since is not None:
             self._metrics.retrieval_seconds.observe(time.perf_counter() - since)
 
     def _find(
         self, reply: Retrieval, strokes: list["array[float]"], asked: WithOptions
     ) -> Generator[Callable[[], Any], Any, bytes]:
-        names = list(self._searcher.states) if asked.indexes is None else asked.indexes
-        if not (names and strokes):
+        if not (strokes and self._searcher.states) or asked.indexes == []:
             return encode(reply)
-        found: tuple[bytes, dict[str, float]] = yield lambda: self._searcher.call(
-            "search", reply, strokes, names, asked.results
+        found: tuple[bytes, dict[str, float]] | Error = yield lambda: self._searcher.call(
+            "search", reply, strokes, asked.indexes, asked.results
         )
+        if isinstance(found, Error):
+            raise found.exception()
         frame, seconds = found
         for name, taken in seconds.items():
             self._metrics.search_seconds[name].observe(taken)

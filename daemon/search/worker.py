@@ -17,6 +17,7 @@ from inkbus.daemon.ops.memory import release_memory
 from inkbus.daemon.search.idle import IdleTime
 from inkbus.daemon.search.sources import IndexSource
 from inkbus.models import retrieval
+from inkbus.models.errors import IndexFolderError
 from inkbus.protocol.codec import encode
 from inkbus.protocol.errors import Code
 from inkbus.protocol.fields import IndexState, Line, Result
@@ -27,6 +28,7 @@ from inkbus.protocol.requests import Fetch
 class Indexes:
     def __init__(self) -> None:
         self._open: dict[str, tuple[retrieval.Index, IndexState]] = {}
+        self._names: list[str] = []
 
     def load(self, sources: dict[str, IndexSource]) -> tuple[list[IndexState], bool]:
         """Returns their states, and whether all opened. One that does not stays as it was."""
@@ -41,6 +43,7 @@ class Indexes:
                 whole = False
             else:
                 self._open[name] = index, IndexState(name, "ready", summary.items, summary.kinds)
+        self._names = list(sources)
         release_memory()
         states = [
             self._open[name][1] if name in self._open else IndexState(name, "failed") for name in sources
@@ -48,26 +51,22 @@ class Indexes:
         return states, whole
 
     def search(
-        self, reply: Retrieval, ink: list["array[float]"], names: list[str], top: int
-    ) -> tuple[bytes, dict[str, float]]:
+        self, reply: Retrieval, ink: list["array[float]"], names: list[str] | None, top: int
+    ) -> tuple[bytes, dict[str, float]] | Error:
         """Returns `reply` with its results as a frame, and the seconds for each index."""
         strokes, seconds = [np.frombuffer(coordinates).reshape(-1, 2) for coordinates in ink], {}
-        for name in filter(self._open.__contains__, names):
+        if names is None:  # One index, however broken, must not take the others with it.
+            names = [name for name in self._names if name in self._open] or self._names
+        for name in filter(self._names.__contains__, names):
+            if name not in self._open:
+                return Error(code=Code.SEARCH_FAILED, message=f"the index {name} cannot be opened")
             start = time.perf_counter()
-            reply.results += [
-                Result(
-                    name,
-                    hit.item,
-                    hit.kind,
-                    hit.name,
-                    hit.score,
-                    hit.label,
-                    hit.size,
-                    hit.box,
-                    cast(Line | None, hit.outline),
-                )
-                for hit in self._open[name][0].search(strokes, top)
-            ]
+            try:
+                hits = self._open[name][0].search(strokes, top)
+            except IndexFolderError as error:
+                log.error("cannot search the index %s: %s", name, error)
+                return Error(code=Code.SEARCH_FAILED, message=f"the index {name} is damaged")
+            reply.results += [_result(name, hit) for hit in hits]
             seconds[name] = time.perf_counter() - start
         return encode(reply), seconds
 
@@ -90,8 +89,14 @@ class Indexes:
                 size=found.size,
                 strokes=cast(list[Line] | None, found.strokes),
                 svg=found.svg,
+                title=found.title,
             )
         )
+
+
+def _result(index: str, hit: retrieval.Hit) -> Result:
+    place = hit.size, hit.box, cast(Line | None, hit.outline)
+    return Result(index, hit.item, hit.kind, hit.name, hit.score, hit.label, *place, hit.sure, hit.title)
 
 
 def _follow_the_daemon() -> None:

@@ -13,7 +13,7 @@ import numpy as np
 import pytest
 from PIL import Image, ImageDraw
 
-from inkbus.clients import Subscriber
+from inkbus.clients import Client, ProtocolError, Subscriber
 from inkbus.daemon.search.sources import find_sources
 from inkbus.models.retrieval import Index
 from inkbus.models.retrieval.build import build
@@ -248,6 +248,17 @@ def test_a_reload_takes_new_indexes_and_keeps_the_old_for_broken_ones(folders, t
         assert daemon.reload(f"indexes = ['{current}', '{damaged}']") == "failed"
         assert "the index damaged cannot be opened" in wire.ask("describe")["status"]["problems"]
         assert wire.ask("fetch", index="damaged", item="0")["code"] == "storage"
+        assert wire.ask("recognize", id=7, strokes=HOUSE, indexes=["damaged"])["type"] == "recognition"
+        assert wire.until(id=7)[-1]["code"] == "search_failed"
+        with Client(daemon.listen) as client:
+            canvas = client.open("failing", indexes=["damaged"])
+            for stroke in HOUSE:
+                assert canvas.add_stroke(stroke).labels
+                with pytest.raises(ProtocolError, match="the index damaged cannot be opened"):
+                    canvas.retrieval()
+            assert any(update.error for update in iter(lambda: wall.receive(30), None))
+            canvas.configure(retrieve=True)
+            assert {each.index for each in canvas.retrieval().results} == {"current"}
         assert daemon.stop() == 0
         assert "Traceback" not in daemon.log
 
