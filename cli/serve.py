@@ -1,5 +1,6 @@
 """`inkbus serve`"""
 
+import sys
 from pathlib import Path
 from typing import Annotated
 
@@ -38,6 +39,10 @@ def serve(
     ] = None,
 ) -> None:
     """Run the daemon, by default on ipc sockets that only you can open."""
+    if sys.platform == "win32":
+        raise ValueError(
+            "the daemon runs on Linux and macOS; on Windows, use WSL or connect to another machine"
+        )
     from inkbus.daemon import server
     from inkbus.daemon.ops import logs
 

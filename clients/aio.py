@@ -1,8 +1,9 @@
 """The clients for asyncio. They have the blocking ones' calls, to be awaited."""
 
 import asyncio
+import select
 from collections.abc import AsyncIterator, Callable
-from contextlib import closing
+from contextlib import closing, suppress
 from typing import Any, Self, cast
 
 import zmq
@@ -14,6 +15,8 @@ from inkbus.clients.subscriber import BaseSubscriber
 from inkbus.protocol.fields import Example
 from inkbus.protocol.replies import Update
 
+_SELECT_SECONDS = 0.05
+
 
 class AsyncLink(BaseLink):
     """Any number of tasks may wait on it. The loop watches its socket while one does."""
@@ -22,6 +25,7 @@ class AsyncLink(BaseLink):
         super().__init__(*arguments)
         self._descriptor = cast(int, self.socket.getsockopt(zmq.FD))
         self._waiting: dict[asyncio.Event, Callable[[], bool]] = {}
+        self._selecting: asyncio.Task[None] | None = None
 
     async def run(self, begin: Callable[[], Steps[T]]) -> T:
         try:
@@ -42,7 +46,11 @@ class AsyncLink(BaseLink):
     async def _until(self, done: Callable[[], bool], seconds: float) -> None:
         loop, event = asyncio.get_running_loop(), asyncio.Event()
         if not self._waiting:
-            loop.add_reader(self._descriptor, self._look)
+            try:
+                loop.add_reader(self._descriptor, self._look)
+            except NotImplementedError:  # Windows' default loop.
+                if self._selecting is None or self._selecting.done():
+                    self._selecting = loop.create_task(self._select())
         self._waiting[event] = done
         timer = loop.call_later(seconds, self._wake, event)
         try:
@@ -52,6 +60,12 @@ class AsyncLink(BaseLink):
         finally:
             timer.cancel()
             self._wake(event)
+
+    async def _select(self) -> None:
+        while self._waiting:
+            with suppress(OSError):  # The socket was closed meanwhile.
+                await asyncio.to_thread(select.select, [self._descriptor], [], [], _SELECT_SECONDS)
+            self._look()
 
     def _look(self) -> None:
         """Take in messages for as long as somebody waits for one."""
@@ -64,7 +78,7 @@ class AsyncLink(BaseLink):
     def _wake(self, event: asyncio.Event) -> None:
         if self._waiting.pop(event, None):
             event.set()
-            if not self._waiting:
+            if not self._waiting and self._selecting is None:
                 asyncio.get_running_loop().remove_reader(self._descriptor)
 
 

@@ -41,7 +41,15 @@ class BaseCanvas(Linked[L]):
 
     @call
     def add_stroke(self, points: Points, *, done: bool = True, wait: bool = True) -> Steps[Recognition]:
-        """Draw a stroke. After `done=False` the pen is still down, and the next call goes on with it."""
+        """Draw a stroke. After `done=False` the pen is still down, and the next call goes on with it.
+
+        If the stroke was undone or erased meanwhile, the points begin a new one.
+        """
+        if self._pen_down and self._mirror.ledger.entries[self.last_stroke].hidden:
+            self._send(Stroke, stroke=self.last_stroke, points=[])
+            self._pen_down = False
+            if not (points := list(points)):
+                return self._result(wait)
         stroke = self.last_stroke + (not self._pen_down)
         self._send(Stroke, stroke=stroke, points=points, done=done)
         self.last_stroke, self._pen_down = stroke, not done

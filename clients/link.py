@@ -12,6 +12,7 @@ from os import PathLike
 from typing import TYPE_CHECKING, Any, Concatenate, Generic, ParamSpec, Protocol, TypeVar, cast, overload
 
 import zmq
+from zmq.utils.monitor import recv_monitor_message
 
 from inkbus.protocol.errors import Code, ProtocolError
 from inkbus.protocol.keepalive import SILENCE_SECONDS, keep_alive
@@ -52,8 +53,14 @@ def connect(socket: zmq.Socket[Any], address: str, key: Key | None) -> None:
 
 def monitor(socket: zmq.Socket[Any], events: int) -> Any:
     """A socket of the same class, which receives those events."""
-    # pyzmq's own name for it comes from a descriptor, which a socket closed just now may have had.
-    return socket.get_monitor_socket(events, f"inproc://monitor-{secrets.token_hex(8)}")
+    address = f"inproc://monitor-{secrets.token_hex(8)}"
+    socket.monitor(address, events)
+    receiver = socket.context.socket(zmq.PAIR)
+    receiver.setsockopt(
+        zmq.RCVHWM, 0
+    )  # ZeroMQ's thread, which all sockets share, would wait at a full queue.
+    receiver.connect(address)
+    return receiver
 
 
 class BaseLink:
@@ -65,9 +72,11 @@ class BaseLink:
         self._take = take
         self._has_topics = kind == zmq.SUB
         self._patience = -1
-        self._refusals: zmq.Socket[bytes] | None = None
-        if self.key is not None:
-            self._refusals = monitor(self.socket, zmq.EVENT_HANDSHAKE_FAILED_AUTH)
+        self.was_cut_off = False
+        """Set when `check` finds that the connection has broken."""
+        self._monitor: zmq.Socket[bytes] | None = None
+        if self.key is not None or self._has_topics:
+            self._monitor = monitor(self.socket, zmq.EVENT_HANDSHAKE_FAILED_AUTH | zmq.EVENT_DISCONNECTED)
         try:
             connect(self.socket, address, self.key)
         except ValueError:
@@ -118,7 +127,7 @@ class BaseLink:
                 raise ValueError("the connection was closed")
             now = time.monotonic()
             if now >= min(retry, deadline):
-                self._check_key()
+                self.check()
                 if now >= deadline:
                     return late()
                 again()
@@ -126,15 +135,18 @@ class BaseLink:
                 retry = now + pause
 
     def close(self) -> None:
-        if self._refusals is not None and not self.socket.closed:
+        if self._monitor is not None and not self.socket.closed:
             self.socket.disable_monitor()
-            self._refusals.close(0)
+            self._monitor.close(0)
         self.socket.close()
 
-    def _check_key(self) -> None:
-        if self.key is not None and self._refusals is not None and self._refusals.poll(0):
-            while self._refusals.poll(0):
-                self._refusals.recv_multipart()
+    def check(self) -> None:
+        """See what has happened to the connection. Raises where the key was refused."""
+        events = set()
+        while self._monitor is not None and self._monitor.poll(0):
+            events.add(recv_monitor_message(self._monitor)["event"])
+        self.was_cut_off |= zmq.EVENT_DISCONNECTED in events
+        if self.key is not None and zmq.EVENT_HANDSHAKE_FAILED_AUTH in events:
             # ZeroMQ gives up on a peer that refused it, but the key may be allowed by the next call.
             self.socket.disconnect(self.address)
             self.socket.connect(self.address)

@@ -3,6 +3,7 @@
 import secrets
 import signal
 import threading
+import time
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
@@ -46,7 +47,7 @@ class Proxy:
                 self._gate.open(self._context)
             again = False
             while not self._is_stopping:
-                # Only closing the socket cuts off a subscriber whose key was revoked.
+                # Only closing the socket cuts off its subscribers.
                 with publish.bind_subscribers(self._context, self._guard, again=again) as subscribers:
                     subscribers.linger = 0
                     with self._relaying(subscribers) as (monitor, thread):
@@ -82,7 +83,11 @@ class Proxy:
             yield monitor, thread
 
     def _watch(self, monitor: Socket, thread: threading.Thread) -> None:
-        """Returns when it is time to stop, or when a key has lost the right to watch."""
+        """Returns when it is time to stop, or to cut off the subscribers.
+
+        That is when a key loses the right to watch, and when a daemon goes: one that is killed publishes no
+        `closed`, so subscribers must connect again to learn which canvases are left.
+        """
         poller = zmq.Poller()
         for socket in (monitor, self._gate.socket) if self._gate else (monitor,):
             poller.register(socket, zmq.POLLIN)
@@ -99,16 +104,19 @@ class Proxy:
                     return
             if self._gate and self._gate.socket in ready:
                 self._gate.answer_handshake()
-            if monitor in ready:
-                self._report(monitor)
+            if monitor in ready and self._report(monitor):
+                time.sleep(_POLL_MS / 1000)  # For its last updates to pass.
+                return
 
-    def _report(self, monitor: Socket) -> None:
+    def _report(self, monitor: Socket) -> bool:
+        """Returns whether a daemon has gone."""
         message = recv_monitor_message(monitor)
         address = message["endpoint"].decode()
         if message["event"] & _REFUSED:
             # ZeroMQ would not try again, and the daemon's canvases would be missing without a word.
             raise StartupError(f"{address} refused the proxy; --key must be one of its keys, with `watch`")
         state = "connected to" if message["event"] == zmq.EVENT_HANDSHAKE_SUCCEEDED else "waiting for"
-        if self._states.get(address) != state:
-            self._states[address] = state
+        before, self._states[address] = self._states.get(address), state
+        if before != state:
             log.info("%s %s", state, address)
+        return before == "connected to" != state

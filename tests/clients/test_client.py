@@ -4,9 +4,10 @@ import signal
 import numpy as np
 import pytest
 
-from inkbus.clients import Client, ProtocolError, Subscriber, UnavailableError
-from tests.support.daemon import Daemon
+from inkbus.clients import Client, Closed, ProtocolError, Subscriber, UnavailableError
+from tests.support.daemon import Daemon, QuickDaemon
 from tests.support.drawings import HOUSE, SUN, guesses
+from tests.support.wire import Wire
 
 
 def test_the_client_gives_what_the_library_gives(client, model, name):
@@ -49,6 +50,30 @@ def test_a_canvas_goes_on_after_a_refusal(client, model, name, mistake, code, fi
         mistake(canvas)
     assert (refusal.value.code, refusal.value.field) == (code, field)
     assert guesses(canvas.add_stroke(HOUSE[1])) == guesses(model.recognize(HOUSE[:2]))[:2]
+
+
+@pytest.mark.parametrize("take_back", [lambda canvas: canvas.undo(), lambda canvas: canvas.erase(0)])
+@pytest.mark.parametrize("lifts", [False, True])
+def test_after_an_undo_in_mid_stroke_the_next_ink_shows(client, model, name, take_back, lifts):
+    canvas = client.open(name)
+    canvas.add_stroke(SUN[0], done=False)
+    take_back(canvas)
+    if lifts:
+        assert canvas.add_stroke([]).labels == []
+    assert guesses(canvas.add_stroke(iter(HOUSE[0]))) == guesses(model.recognize(HOUSE[:1]))
+
+
+def test_a_subscriber_hears_that_a_killed_daemons_canvases_are_lost(monkeypatch):
+    monkeypatch.setattr("inkbus.clients.subscriber.GRACE_SECONDS", 0.1)
+    with QuickDaemon() as daemon, Wire(daemon.listen) as pen, Subscriber(daemon.publish) as updates:
+        for name in "left", "closed":
+            pen.ask("sync", canvas=name, epoch="e", seq=1, strokes=[])
+            assert updates.receive(30).canvas == name
+        pen.ask("close", canvas="closed")
+        assert updates.receive(30).reason == "closed"
+        daemon.stop(signal.SIGKILL)
+        assert updates.receive(30) == Closed(canvas="left", epoch="e", reason="lost")
+        assert updates.receive(0.3) is None
 
 
 def test_a_closed_canvas_refuses_ink(client, name):
