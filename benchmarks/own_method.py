@@ -13,11 +13,13 @@ import numpy as np
 from benchmarks.common import heading, row
 from benchmarks.tuberlin import FOLDS, Arrays, Sketches, arguments, cell, kept, lines, sketches
 from inkbus.cli.output import progress
+from inkbus.models import Model
 from inkbus.models.features.encoder import Encoder
 from inkbus.models.features.graph import Graphs
 from inkbus.models.matching.bank import pack
 from inkbus.models.matching.ensemble import Prototypes
 from inkbus.models.progress import Progress
+from inkbus.models.recognition.scoring import Query
 from inkbus.models.training import pipeline
 from inkbus.models.training.augment import Variation
 from inkbus.models.training.corpus import Corpus, read_corpus
@@ -51,7 +53,7 @@ def judge(fold: int, data: Sketches, encoder: Encoder, shown: Progress) -> Array
     )
     recogniser = pipeline.fit(labels, both_ways, np.arange(len(both_ways)), encoder, progress=shown)
     tested = np.flatnonzero(folds == fold)
-    scores = [recogniser.score(field, {}) for field in corpus.fields(tested)]
+    scores = Model(recogniser).scorer.score([Query(field) for field in corpus.fields(tested)])
     every = replace(recogniser.ranking, prototypes=exemplars(both_ways, len(labels)))
     logits = (
         [each.verdict.scores for each in scores],

@@ -11,9 +11,9 @@ from scipy.spatial.distance import cdist
 from benchmarks.tuberlin import FOLDS, Arrays, Sketches, kept
 from inkbus.models.arrays import Indices, Mask
 from inkbus.models.matching.bank import aligned
-from inkbus.models.matching.two_step import Exemplars
 from inkbus.models.papers.li2013 import fitting, training
 from inkbus.models.papers.li2013.rbf import gram
+from inkbus.models.papers.li2013.two_step import Exemplars
 from inkbus.models.papers.li2013.vote import standings
 from inkbus.models.papers.li2013.words import unit_length
 from inkbus.models.progress import Progress

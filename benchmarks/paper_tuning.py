@@ -9,9 +9,9 @@ import numpy as np
 
 from benchmarks.common import arguments, heading, row
 from benchmarks.tuberlin import sketches
-from inkbus.models.matching.two_step import Exemplars, Tolerances
 from inkbus.models.papers.li2013.descriptors import BinaryPatterns, PatchHog, SelfSimilarity
 from inkbus.models.papers.li2013.image import image_of
+from inkbus.models.papers.li2013.two_step import Exemplars, Tolerances
 from inkbus.models.training.split import ranks
 
 AXES = {

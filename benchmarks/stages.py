@@ -8,6 +8,7 @@ import numpy as np
 from benchmarks.common import arguments, heading, micros, quickdraw, row
 from inkbus.models import STAGES, Model
 from inkbus.models.ink import Drawing
+from inkbus.models.recognition.jobs import run
 
 
 def profile(model: Model, drawings: list[Drawing]) -> None:
@@ -16,8 +17,8 @@ def profile(model: Model, drawings: list[Drawing]) -> None:
         canvas = model.canvas()
         for stroke in drawing.strokes:
             canvas.add_stroke(stroke)
-        canvas.recognize()
-        for stage, taken in canvas.work.seconds.items():
+        run([job := canvas.prepare()])
+        for stage, taken in job.work.seconds.items():
             seconds[stage].append(taken)
     heading("Whole drawing", *STAGES)
     row("Median, µs", *(micros(seconds[stage], 50) for stage in STAGES))
@@ -46,10 +47,10 @@ def growth(model: Model, drawings: list[Drawing]) -> None:
             for stroke in drawing.strokes:
                 start = perf_counter()
                 canvas.add_stroke(stroke)
-                canvas.recognize()
+                run([job := canvas.prepare()])
                 taken = perf_counter() - start
-                if not canvas.work.cached:
-                    seconds[canvas.work.rebuilt].append(taken)
+                if not job.work.cached:
+                    seconds[job.work.rebuilt].append(taken)
         cells = [f"{micros(each, 50)} / {micros(each, 99)}" for each in seconds.values()]
         row(f"{times}x", *cells, f"{len(seconds[True]) / sum(map(len, seconds.values())):.0%}")
 

@@ -24,7 +24,6 @@ from inkbus.daemon.teaching.store import Store
 from inkbus.models import Model, Options
 from inkbus.models.ink import Drawing
 from inkbus.models.recognition.model import checked_strokes
-from inkbus.models.recognition.taught.model import TeachableModel
 
 Labelled = list[tuple[str, Ink]]
 LOPSIDED = ("my arrowhead", "my D", "my N", "my P", "my half_note", "my null")
@@ -59,7 +58,7 @@ def splits(writers: list[Labelled], count: int, rounds: int) -> Iterator[tuple[L
         yield of_each_label(others, count, rng), sample(own, len(own), rng)
 
 
-def taught(model: Model, examples: Labelled) -> TeachableModel:
+def taught(model: Model, examples: Labelled) -> Model:
     pupil = model.teachable()
     for label, ink in examples:
         pupil.teach(label, ink)
@@ -115,7 +114,7 @@ def beside_dollar_p(model: Model, writers: list[Labelled], rounds: int, size: in
         row(count, percent(right), len(ours), *errors, *speeds, f"{speeds[1] / speeds[0]:.0f}")
 
 
-def losses(model: Model, pupils: list[TeachableModel], test: list[Drawing]) -> str:
+def losses(model: Model, pupils: list[Model], test: list[Drawing]) -> str:
     """Points of top-1 that the built-in labels lose: the mean over the pupils, and the worst."""
     options, right = [each.options(top=1) for each in (model, *pupils)], []
     for drawing in test:
@@ -181,8 +180,8 @@ def at_scale(model: Model, test: list[Drawing], valid: list[Drawing]) -> None:
         for count in 0, 48, 1_000, 10_000:
             for number in range(held, count):
                 ink = checked_strokes(redrawn(valid[number // 10].strokes, rng))
-                example, label, traits = pupil.prepare(f"label {number // 10}", ink)
-                store.add(example, label, ink, pupil.reader.version, traits.tobytes())
+                example, label, traits = pupil.teacher.prepare(f"label {number // 10}", ink)
+                store.add(example, label, ink, pupil.teacher.reader.version, traits.tobytes())
             held, start = count, time.perf_counter()
             teaching = TaughtExamples(model, Path(folder))
             loading, times = time.perf_counter() - start, []

@@ -20,8 +20,8 @@ from inkbus.models import Model
 from inkbus.models.arrays import Doubles
 from inkbus.models.ink import read_drawings
 from inkbus.models.recognition.model import checked_strokes
-from inkbus.models.recognition.taught.examples import Examples
 from inkbus.models.recognition.taught.likeness import CUES, SHORTLIST, compare
+from inkbus.models.recognition.taught.table import ExampleTable
 from inkbus.models.recognition.taught.traits import Reader, Traits
 
 Ink = list[Doubles]
@@ -85,7 +85,7 @@ def trials(
         taught += [drawings[i][0] for i in order[:count]]
         owners += [label] * count
         tried += [(drawings[i], label) for i in order[-TRIES:]]
-    examples = Examples.none(reader.width).plus(taught, owners, [""] * len(owners))
+    examples = ExampleTable.none(reader.width).plus(taught, owners, [""] * len(owners))
     for seen, label in tried:
         _, shortlist, cues, _ = compare(examples, *seen, np.ones(len(sets), np.bool_))
         if label < 0 or label in shortlist:

@@ -3,7 +3,16 @@
 from typing import TYPE_CHECKING, Any
 
 from inkbus.models.errors import InkError, ModelError, OptionError, TrainingError, UnknownLabelError
-from inkbus.models.recognition.results import STAGES, Guess, Options, Recognition, Target, Work
+from inkbus.models.recognition.results import (
+    STAGES,
+    DrawnObject,
+    Geometry,
+    Guess,
+    Options,
+    Recognition,
+    Target,
+    Work,
+)
 
 if TYPE_CHECKING:
     from inkbus.models.recognition.model import Model
@@ -20,6 +29,8 @@ else:
 
 __all__ = [
     "STAGES",
+    "DrawnObject",
+    "Geometry",
     "Guess",
     "InkError",
     "Model",

@@ -42,7 +42,16 @@ def cache_folder(source: Path) -> str:
 
 
 def kernel(function: F) -> F:
-    compiled: Any = numba.njit(nogil=True, error_model="numpy")(function)
+    return _compiled(function, nogil=True)
+
+
+def brief_kernel(function: F) -> F:
+    """One that keeps the GIL, because handing it to another thread and back would take longer."""
+    return _compiled(function, nogil=False)
+
+
+def _compiled(function: F, nogil: bool) -> F:
+    compiled: Any = numba.njit(nogil=nogil, error_model="numpy")(function)
     theirs, _config.CACHE_DIR = _config.CACHE_DIR, cache_folder(Path(function.__code__.co_filename))
     try:
         compiled.enable_caching()

@@ -8,6 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from inkbus.models import Model, Options, Recognition, Work
+from inkbus.models.recognition.jobs import run
 from inkbus.protocol.ledger import Entry, Ledger
 from inkbus.protocol.replies import Ink
 from inkbus.protocol.requests import Change, Clear, WithOptions
@@ -51,7 +52,8 @@ class Easel:
             else:
                 self._numbers[stroke] = self._canvas.add_stroke(points)
         seconds = time.perf_counter() - start
-        return Outcome(self._canvas.recognize(options), self._canvas.work, seconds)
+        run([job := self._canvas.prepare(options)])
+        return Outcome(job.result(), job.work if job.strokes else None, seconds)
 
 
 def is_large(points: int, strokes: int) -> bool:

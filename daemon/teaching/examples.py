@@ -12,7 +12,8 @@ from inkbus.models import InkError, Model, OptionError, Options, UnknownLabelErr
 from inkbus.models.arrays import Doubles
 from inkbus.models.recognition.model import checked_strokes
 from inkbus.models.recognition.taught import MAX_EXAMPLES, MAX_TAUGHT_LABELS
-from inkbus.models.recognition.taught.model import FullError, Lesson, TeachableModel
+from inkbus.models.recognition.taught.teacher import Example as Lesson
+from inkbus.models.recognition.taught.teacher import FullError
 from inkbus.protocol.errors import Code, ProtocolError
 from inkbus.protocol.fields import Example, TaughtLabel
 from inkbus.protocol.ledger import check_size, flatten
@@ -51,7 +52,9 @@ class TaughtExamples:
         """Options that a canvas has `held` since earlier may name labels that were forgotten meanwhile."""
         forgotten = self._forgotten if held else ()
         try:
-            return self.model.options(request.top, request.labels, request.exclude, request.target, forgotten)
+            return self.model.options(
+                request.top, request.labels, request.exclude, request.target, forgotten=forgotten
+            )
         except OptionError as error:
             raise _refusal(error) from None
 
@@ -71,17 +74,19 @@ class TaughtExamples:
         try:
             with _storage_faults(), self._store.transaction():
                 new = {
-                    i: self._store.add(example, label, strokes, model.reader.version, traits.tobytes())
+                    i: self._store.add(
+                        example, label, strokes, model.teacher.reader.version, traits.tobytes()
+                    )
                     for i, ((example, label, traits), strokes) in ready.items()
                 }
         except ProtocolError as error:
             return [refused.get(i, error) for i in range(len(requests))]
         replies: dict[int, Taught | ProtocolError] = dict(refused)
         for i, (lesson, _) in ready.items():
-            model.learn([lesson])
+            model.teacher.add([lesson])
             count = model.taught[lesson.label]
             replies[i] = Taught(
-                id=requests[i].id, label=lesson.label, example=lesson.example, examples=count, new=new[i]
+                id=requests[i].id, label=lesson.label, example=lesson.id, examples=count, new=new[i]
             )
         return [replies[i] for i in range(len(requests))]
 
@@ -113,7 +118,7 @@ class TaughtExamples:
         check_size(sum(map(len, request.strokes)), len(request.strokes), "strokes")
         strokes = [np.frombuffer(flatten(points)).reshape(-1, 2) for points in request.strokes if points]
         try:
-            return self.model.prepare(request.label, strokes), strokes
+            return self.model.teacher.prepare(request.label, strokes), strokes
         except OptionError as error:
             raise _refusal(error) from None
         except InkError as error:
@@ -135,9 +140,9 @@ class TaughtExamples:
         is_full = sum(len(stroke) for each in page for stroke in each.strokes) >= PAGE_POINTS
         return Examples(id=request.id, examples=examples, next=page[-1].number if is_full else None)
 
-    def _load(self, base: Model) -> TeachableModel:
+    def _load(self, base: Model) -> Model:
         model, number = base.teachable(), 0
-        reader = model.reader
+        reader = model.teacher.reader
         while rows := self._store.traits(reader.version, number, _BATCH):
             lessons, renewed = [], {}
             for number, example, label, data in rows:
@@ -147,7 +152,7 @@ class TaughtExamples:
                     traits = reader.of_ink(checked_strokes(stored.strokes))
                     renewed[number] = traits.tobytes()
                 lessons.append(Lesson(example, label, traits))
-            model.learn(lessons)
+            model.teacher.add(lessons)
             if renewed:
                 with suppress(StoreError):  # The next start is as slow as this one, and no worse.
                     self._store.renew(reader.version, renewed)

@@ -50,6 +50,11 @@ class Encoder:
         """Write the field's code, `width` bytes, to `out`."""
         _mean(self._run(field), out)
 
+    def encode_all(self, fields: Bytes, out: Bytes) -> None:
+        """Write each field's code to the end of its row of `out`."""
+        for i in range(len(fields)):
+            self(fields[i], out[i, -self.width :])
+
     def head(self, labels: tuple[str, ...]) -> Floats | None:
         """The classifier it was learned with, if for just these labels: (classes, width + 1 for a bias)."""
         if json.loads(self._session.get_modelmeta().custom_metadata_map.get("labels", "[]")) != list(labels):

@@ -6,6 +6,7 @@ is therefore exact whatever the order or direction of strokes, and ink can be ta
 
 import math
 from collections.abc import Sequence
+from itertools import accumulate
 
 import numpy as np
 
@@ -134,20 +135,26 @@ def compress(field: Sums, out: Bytes) -> None:
 def flattened(strokes: Sequence[Doubles]) -> tuple[Doubles, Indices]:
     """All the strokes' x and y, and where each stroke starts, as the kernels take them."""
     points = np.ascontiguousarray(np.concatenate([stroke[:, :2] for stroke in strokes]), np.float64)
-    return points, np.cumsum([0, *map(len, strokes)])
+    return points, np.array([0, *accumulate(map(len, strokes))])
+
+
+def new_field() -> Bytes:
+    return np.empty(SHAPE, np.uint8)
 
 
 @kernel
-def field_of(points: Doubles, starts: Indices, out: Bytes) -> None:
-    """A whole drawing's compressed field."""
+def field_of(points: Doubles, starts: Indices, out: Bytes) -> bool:
+    """A whole drawing's compressed field. Returns whether the drawing is a mere dot."""
     field = np.empty(SHAPE, np.int32)
     boxes = stroke_boxes(points, starts)
-    rebuild(field, points, starts, boxes, frame_of(boxes))
+    frame = frame_of(boxes)
+    rebuild(field, points, starts, boxes, frame)
     compress(field, out)
+    return frame[2] == 0
 
 
 def drawn(strokes: Sequence[Doubles]) -> Bytes:
     """The compressed field of some strokes, none of them empty."""
-    field = np.empty(SHAPE, np.uint8)
+    field = new_field()
     field_of(*flattened(strokes), field)
     return field

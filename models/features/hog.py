@@ -5,9 +5,10 @@ from typing import Annotated
 import numpy as np
 from msgspec import Meta, Struct
 
-from inkbus.models.arrays import Bytes, Sums
+from inkbus.models.arrays import Bytes, Indices, Sums
 from inkbus.models.features.field import BINS, SIZE
-from inkbus.models.features.graph import MASS, StarGraph
+from inkbus.models.features.graph import MASS, Graphs, StarGraph
+from inkbus.models.features.layout import QUADRANTS, pool
 from inkbus.models.jit import kernel
 
 ORIENTATIONS = BINS // 2
@@ -35,10 +36,15 @@ class Hog(Struct, frozen=True, tag="hog"):
         return self.cells**2 * ORIENTATIONS
 
     def __call__(self, field: Bytes) -> StarGraph:
-        descriptors = np.empty((self.nodes, self.width), np.uint8)
-        places = np.empty((self.nodes, 2), np.uint8)
-        count = _describe(field, self.grid, self.cells, self.pitch, descriptors, places)
-        return StarGraph(descriptors[:count], places[:count])
+        return self.describe_all(field[None], QUADRANTS * self.width)[0].graph(0)
+
+    def describe_all(self, fields: Bytes, width: int) -> tuple[Graphs, Bytes]:
+        """Each field's star graph, and a vector of `width` bytes that starts with that graph, pooled."""
+        descriptors = np.empty((len(fields), self.nodes, self.width), np.uint8)
+        places, counts = np.empty((len(fields), self.nodes, 2), np.uint8), np.empty(len(fields), np.int64)
+        vectors = np.empty((len(fields), width), np.uint8)
+        _describe_all(fields, self.grid, self.cells, self.pitch, descriptors, places, counts, vectors)
+        return Graphs(descriptors, places, counts), vectors
 
 
 @kernel
@@ -111,3 +117,12 @@ def _describe(field: Bytes, grid: int, cells: int, pitch: int, descriptors: Byte
             _normalise(patch, descriptors[count])
             count += 1
     return count
+
+
+@kernel
+def _describe_all(
+    fields: Bytes, grid: int, cells: int, pitch: int, nodes: Bytes, places: Bytes, counts: Indices, out: Bytes
+) -> None:
+    for i in range(len(fields)):
+        counts[i] = _describe(fields[i], grid, cells, pitch, nodes[i], places[i])
+        pool(nodes[i][: counts[i]], places[i][: counts[i]], out[i])

@@ -1,94 +1,92 @@
 """An orientation field that follows a drawing as it changes."""
 
+import math
+from collections.abc import Collection
 from itertools import accumulate
 
 import numpy as np
 
-from inkbus.models.arrays import Bytes, Doubles, Sums
-from inkbus.models.features.field import SHAPE, WINDOW_POINTS, compress, rebuild, splat
-from inkbus.models.features.frame import Frame, frame_of
-from inkbus.models.ink.points import check_size
+from inkbus.models.arrays import Bytes, Doubles, Indices, Sums
+from inkbus.models.features.field import SHAPE, WINDOW_POINTS, compress, new_field, rebuild, splat
+from inkbus.models.features.frame import Frame, box_of, frame_of, stroke_boxes
 from inkbus.models.jit import kernel
 
-_NO_FRAME = (0.0, 0.0, 0.0, 0.0)
 _NO_POINTS = np.empty((0, 2))
+_SPARE_ROWS = 32
+_MOST_CHANGES = 4
+"""Strokes that are followed one by one. Each takes a look at every stroke's box."""
 
 
 @kernel
-def _append(stroke: Doubles, count: int, chunk: Doubles, box: Doubles) -> int:
-    """Copy `chunk` in after the first `count` points, without repeats. Grows `box`; returns the new count."""
-    for i in range(len(chunk)):
-        x, y = chunk[i, 0], chunk[i, 1]
-        if count == 0:
-            box[0], box[1], box[2], box[3] = x, y, x, y
-        elif x == stroke[count - 1, 0] and y == stroke[count - 1, 1]:
-            continue
-        box[0], box[1], box[2], box[3] = min(box[0], x), min(box[1], y), max(box[2], x), max(box[3], y)
-        stroke[count, 0], stroke[count, 1] = x, y
-        count += 1
-    return count
+def _change(
+    sums: Sums, boxes: Doubles, row: int, old: Doubles, new: Doubles, kept: int, frame: Frame, out: Bytes
+) -> bool:
+    """Put `new` in place of `old`, which starts with the same `kept` points. False if the frame moves."""
+    box = boxes[row]
+    # The last few segments take their direction from the path ahead, so they are redone.
+    first = max(0, kept - 1 - WINDOW_POINTS)
+    before = box.copy()
+    if kept == 0:
+        box[0], box[1], box[2], box[3] = math.inf, math.inf, -math.inf, -math.inf
+    if len(new) > kept:
+        left, top, right, bottom = box_of(new[kept:])
+        box[0], box[1] = min(box[0], left), min(box[1], top)
+        box[2], box[3] = max(box[2], right), max(box[3], bottom)
+    if frame_of(boxes) != frame:
+        return False
+    for points, its_box, sign in (old, before, -1), (new, box, 1):
+        if len(points):
+            splat(sums, points, its_box, first, frame, sign)
+    compress(sums, out)
+    return True
+
+
+@kernel
+def _afresh(sums: Sums, points: Doubles, starts: Indices, out: Bytes) -> tuple[Doubles, Frame]:
+    boxes = stroke_boxes(points, starts)
+    frame = frame_of(boxes)
+    rebuild(sums, points, starts, boxes, frame)
+    compress(sums, out)
+    return boxes, frame
 
 
 class LiveField:
-    """Ink inside the frame is added to the field; when the frame moves, the next `read` rebuilds it."""
+    """Ink inside the frame is added to the field, or taken from it. When the frame moves, it is rebuilt."""
 
     def __init__(self) -> None:
-        self.strokes: dict[int, Doubles] = {}
-        self.frame: Frame = _NO_FRAME
-        self.stale = True
-        """Whether the next `read` must rebuild."""
-        self._points = 0
-        self._buffers: dict[int, Doubles] = {}
-        """Each stroke is the start of its buffer, which has room to grow."""
+        self.rebuilt = self.lengthened = self.is_dot = False
+        """What the last `follow` found."""
+        self._strokes: dict[int, Doubles] = {}
         self._rows: dict[int, int] = {}
-        self._boxes = np.empty((16, 4))
-        self._sums: Sums = np.zeros(SHAPE, np.int32)
+        """Where each stroke's box is. An erased stroke keeps its row, with an empty box."""
+        self._boxes = _NO_POINTS
+        self._frame: Frame = (0.0, 0.0, 0.0, 0.0)
+        self._sums: Sums = np.empty(SHAPE, np.int32)
 
-    def append(self, key: int, chunk: Doubles) -> None:
-        """Lengthen a stroke, or begin it."""
-        old = self.strokes.get(key, _NO_POINTS)
-        had = len(old)
-        check_size(self._points + len(chunk), len(self.strokes) + (had == 0))
-        row = self._rows.setdefault(key, len(self._rows))
-        if row == len(self._boxes):
-            self._boxes = np.concatenate([self._boxes, self._boxes])
-        buffer, box = self._buffers.get(key, _NO_POINTS), self._boxes[row]
-        if had + len(chunk) > len(buffer):
-            buffer = self._buffers[key] = np.empty((2 * had + len(chunk), 2))
-            buffer[:had] = old
-        # The last few segments take their direction from the path ahead, so they are redone.
-        first = max(0, had - 1 - WINDOW_POINTS)
-        if had and not self.stale:
-            splat(self._sums, old, box, first, self.frame, -1)
-        new = self.strokes[key] = buffer[: _append(buffer, had, chunk, box)]
-        self._points += len(new) - had
-        if self._frame_holds():
-            splat(self._sums, new, box, first, self.frame, 1)
+    def follow(self, strokes: dict[int, Doubles], changed: Collection[int]) -> Bytes:
+        """The compressed field of `strokes`, which differ from the last call's only in the `changed` ones.
 
-    def remove(self, key: int) -> None:
-        old, row = self.strokes.pop(key), self._rows.pop(key)
-        del self._buffers[key]
-        self._points -= len(old)
-        box, count = self._boxes[row].copy(), len(self.strokes)
-        if row < count:
-            self._boxes[row:count] = self._boxes[row + 1 : count + 1]
-            self._rows = {held: i for i, held in enumerate(self.strokes)}
-        if self._frame_holds():
-            splat(self._sums, old, box, 0, self.frame, -1)
-
-    def read(self) -> Bytes:
-        """The compressed field of all the ink. There must be some."""
-        if self.stale:
-            strokes = list(self.strokes.values())
-            starts = np.array([0, *accumulate(map(len, strokes))])
-            boxes = self._boxes[: len(strokes)]
-            self.frame = frame_of(boxes)
-            rebuild(self._sums, np.concatenate(strokes), starts, boxes, self.frame)
-            self.stale = False
-        field = np.empty(SHAPE, np.uint8)
-        compress(self._sums, field)
+        A stroke that is a view of the same array as before has been lengthened.
+        """
+        field, before, self._strokes = new_field(), self._strokes, strokes
+        holds, self.lengthened = bool(before) and len(changed) <= _MOST_CHANGES, False
+        for stroke in changed if holds else ():
+            old, new = before.get(stroke, _NO_POINTS), strokes.get(stroke, _NO_POINTS)
+            self.lengthened |= len(new) > len(old) > 0
+            row = self._rows.setdefault(stroke, len(self._rows))
+            kept = len(old) if old.base is not None and old.base is new.base else 0
+            boxes = self._boxes[: len(self._rows)]
+            holds = holds and row < len(boxes)
+            holds = holds and _change(self._sums, boxes, row, old, new, kept, self._frame, field)
+        self.rebuilt = not holds
+        if self.rebuilt:
+            arrays = list(strokes.values())
+            starts = np.array([0, *accumulate(map(len, arrays))])
+            boxes, self._frame = _afresh(self._sums, np.concatenate(arrays), starts, field)
+            self._boxes = np.empty((2 * len(boxes) + _SPARE_ROWS, 4))
+            self._boxes[: len(boxes)] = boxes
+            self._rows = dict(zip(strokes, range(len(arrays)), strict=True))
+            self.is_dot = self._frame[2] == 0
+        elif not changed:
+            compress(self._sums, field)
         return field
-
-    def _frame_holds(self) -> bool:
-        self.stale = self.stale or frame_of(self._boxes[: len(self.strokes)]) != self.frame
-        return not self.stale

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from inkbus.models.arrays import Doubles, Floats
-from inkbus.models.jit import kernel
+from inkbus.models.jit import brief_kernel
 
 SURE = 0.75
 """The probability, among the allowed labels, from which a guess is sure."""
@@ -15,7 +15,7 @@ SURE_AMONG_ALL = 0.3
 QUANTILES = 21
 
 
-@kernel
+@brief_kernel
 def softmax(logits: Floats) -> Doubles:
     peak = logits[0]
     for logit in logits:

@@ -55,7 +55,7 @@ def class_scores(scores: Floats, per_class: int) -> Floats:
 
 
 @kernel
-def _match(
+def match_classes(
     descriptors: Bytes,
     places: Bytes,
     classes: Indices,
@@ -87,4 +87,4 @@ class Prototypes:
     per_class: int
 
     def match(self, graph: StarGraph, classes: Indices) -> Floats:
-        return _match(*graph, classes, self.bank, self.weights, self.biases, self.per_class)
+        return match_classes(*graph, classes, self.bank, self.weights, self.biases, self.per_class)

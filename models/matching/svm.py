@@ -5,7 +5,7 @@ from typing import NamedTuple, Protocol
 
 import numpy as np
 
-from inkbus.models.arrays import Bytes, Floats, Indices, SignedBytes
+from inkbus.models.arrays import Bytes, Floats, Indices, Mask, SignedBytes
 from inkbus.models.jit import kernel
 from inkbus.models.matching import simd
 from inkbus.models.matching.simd import LANES
@@ -47,19 +47,20 @@ def products(matrix: SignedBytes, vector: Bytes) -> Floats:
 
 @kernel
 def _judge(
-    vector: Bytes, weights: SignedBytes, steps: Floats, biases: Floats
-) -> tuple[Floats, Indices, bool]:
-    responses = products(weights, vector)
-    for row in range(len(responses)):
-        responses[row] = responses[row] * steps[row] + biases[row]
-    labels = len(responses) // 2
-    scores, classes = np.empty(labels, np.float32), np.empty(labels, np.int64)
-    for label in range(labels):
-        finished, unfinished = responses[label], responses[labels + label]
-        classes[label] = label + labels * (unfinished > finished)
-        closeness = max(0.0, BLEND - abs(finished - unfinished))
-        scores[label] = max(finished, unfinished) + closeness**2 / (4 * BLEND)
-    return scores, classes, responses[-1] > 0
+    vectors: Bytes, weights: SignedBytes, steps: Floats, biases: Floats, scores: Floats, classes: Indices
+) -> Mask:
+    labels, scribbles = scores.shape[1], np.empty(len(vectors), np.bool_)
+    for i in range(len(vectors)):
+        responses = products(weights, vectors[i])
+        for row in range(len(responses)):
+            responses[row] = responses[row] * steps[row] + biases[row]
+        for label in range(labels):
+            finished, unfinished = responses[label], responses[labels + label]
+            classes[i, label] = label + labels * (unfinished > finished)
+            closeness = max(0.0, BLEND - abs(finished - unfinished))
+            scores[i, label] = max(finished, unfinished) + closeness**2 / (4 * BLEND)
+        scribbles[i] = responses[-1] > 0
+    return scribbles
 
 
 @dataclass(frozen=True)
@@ -81,4 +82,11 @@ class SvmFilter:
         )
 
     def __call__(self, vector: Bytes) -> Verdict:
-        return Verdict(*_judge(vector, self.weights, self.steps, self.biases))
+        [scores], [classes], [scribble] = self.judge_all(vector[None])
+        return Verdict(scores, classes, bool(scribble))
+
+    def judge_all(self, vectors: Bytes) -> tuple[Floats, Indices, Mask]:
+        """The parts of a `Verdict`, with a row for each vector."""
+        shape = len(vectors), len(self.weights) // 2
+        scores, classes = np.empty(shape, np.float32), np.empty(shape, np.int64)
+        return scores, classes, _judge(vectors, self.weights, self.steps, self.biases, scores, classes)

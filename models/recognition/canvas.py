@@ -1,89 +1,169 @@
 """One drawing in progress."""
 
 from collections import deque
-from time import perf_counter
+from collections.abc import Callable, Mapping
+from types import MappingProxyType
 
+import numpy as np
+
+from inkbus.models.arrays import Doubles
 from inkbus.models.errors import InkError
 from inkbus.models.features.live import LiveField
-from inkbus.models.ink.points import Points, as_array
-from inkbus.models.recognition.decision import decide
-from inkbus.models.recognition.recogniser import Recogniser, Scores
-from inkbus.models.recognition.results import Options, Recognition, Work
+from inkbus.models.ink.points import Points, as_array, check_size
+from inkbus.models.jit import brief_kernel
+from inkbus.models.recognition.jobs import Job, Mode, Steps, run
+from inkbus.models.recognition.results import Options, Recognition
+from inkbus.models.recognition.scoring import Query, Scorer, Scores
 
 REMEMBERED_STATES = 5
 """Ink states whose scores are kept, for undo, redo and a change of options."""
 
 _DEFAULTS = Options()
+_NO_POINTS = np.empty((0, 2))
+
+
+class ObjectMode:
+    """All the ink is one subject."""
+
+    def __init__(self) -> None:
+        self._field = LiveField()
+        self._known: deque[tuple[bytes, Scores]] = deque(maxlen=REMEMBERED_STATES)
+
+    def recognize(self, job: Job) -> Steps:
+        live, strokes = self._field, job.strokes.values()
+        field = live.follow(job.strokes, job.changed)
+        job.work.rebuilt = live.rebuilt
+        key = job.scorer.recogniser.view(field, strokes).tobytes()
+        for known, scores in self._known:
+            if known == key:
+                return job.scorer.decide(scores, job.options)
+        [scores] = yield [Query(field, strokes, live.is_dot, True, job.options)]
+        if live.lengthened and self._known:
+            self._known.popleft()  # That state was in mid-stroke, and will not return.
+        self._known.appendleft((key, scores))
+        return job.scorer.decide(scores, job.options)
+
+
+MODES: dict[str, Callable[[], Mode]] = {"object": ObjectMode}
 
 
 class Canvas:
     """Made by `Model.canvas`. The result depends on the ink alone, not on how it came to be there."""
 
-    def __init__(self, recogniser: Recogniser) -> None:
-        self._recogniser = recogniser
-        self._field = LiveField()
+    def __init__(self, scorer: Callable[[], Scorer]) -> None:
+        self._scorer = scorer
+        self._strokes: dict[int, Doubles] = {}
+        """Each is the start of a buffer with room to grow. Points once written stay, so jobs share them."""
+        self._points = 0
         self._next = 0
-        self._known: deque[tuple[bytes, Scores]] = deque(maxlen=REMEMBERED_STATES)
-        self._passing = False
-        """Whether the newest known state was in mid-stroke, and so will not return."""
-        self.work: Work | None = None
-        """What the last recognition took, unless the canvas was empty."""
+        self._changed: set[int] = set()
+        self._last: tuple[Mode, Job] | None = None
 
-    def add_stroke(self, points: Points) -> int:
-        """Returns the stroke's number."""
-        array = as_array(points)
+    @property
+    def strokes(self) -> Mapping[int, Doubles]:
+        """By number, without times or repeated points."""
+        return MappingProxyType(self._strokes)
+
+    def add_stroke(self, points: Points, stroke: int | None = None) -> int:
+        """Returns the stroke's number: the one given, or else one that is higher than all before."""
+        array, stroke = as_array(points), self._next if stroke is None else stroke
         if not len(array):
             raise InkError("points: a stroke needs at least one point")
-        self._field.append(self._next, array)
-        self._next += 1
-        return self._next - 1
+        if stroke in self._strokes:
+            raise InkError(f"stroke: the canvas already has a stroke {stroke!r}")
+        self.draw(stroke, array)
+        return stroke
 
     def extend_stroke(self, stroke: int, points: Points) -> None:
         """Lengthen a stroke, while the pen is down."""
         array = as_array(points)
         self._check(stroke)
-        if len(array):
-            self._field.append(stroke, array)
-            self._passing = True
+        self.draw(stroke, array)
+
+    def draw(self, stroke: int, points: Doubles) -> None:
+        """Begin or lengthen a stroke, with points that are known to be as `as_array` gives them."""
+        if not len(points):
+            return
+        old = self._strokes.get(stroke, _NO_POINTS)
+        check_size(self._points + len(points), len(self._strokes) + (old is _NO_POINTS))
+        self._next = max(self._next, stroke + 1)
+        new = self._strokes[stroke] = _lengthened(old, points)
+        self._points += len(new) - len(old)
+        self._changed.add(stroke)
 
     def erase(self, stroke: int) -> None:
         """Equal to never having drawn it."""
         self._check(stroke)
-        self._field.remove(stroke)
+        self._points -= len(self._strokes.pop(stroke))
+        self._changed.add(stroke)
 
     def clear(self) -> None:
-        self._field = LiveField()
-        self._known.clear()
+        self._strokes, self._points, self._last = {}, 0, None
 
-    def recognize(self, options: Options = _DEFAULTS) -> Recognition:
-        if not self._field.strokes:
-            self.work = None
-            return Recognition([], sure=False)
-        start = perf_counter()
-        rebuilt = self._field.stale
-        field = self._field.read()
-        view = self._recogniser.view(field, self._field.strokes.values())
-        key = view.tobytes()
-        seconds = {"field": perf_counter() - start}
-        scores = self._recall(key)
-        self.work = Work(rebuilt, scores is not None, seconds)
-        if scores is None:
-            scores = self._recogniser.score(field, seconds, view)
-            if self._passing and self._known:
-                self._known.popleft()
-            self._known.appendleft((key, scores))
-        self._passing = False
-        start = perf_counter()
-        result = decide(self._recogniser, scores, options, is_dot=self._field.frame[2] == 0)
-        seconds["ranking"] = perf_counter() - start
-        return result
+    def sync(self, strokes: Mapping[int, Points]) -> None:
+        """Make these all the ink. What is known of the strokes that stay the same is kept."""
+        new = {stroke: _lengthened(_NO_POINTS, array) for stroke, array in checked(strokes).items()}
+        check_size(sum(map(len, new.values())), len(new))
+        for stroke, old in list(self._strokes.items()):
+            if stroke in new and np.array_equal(old, new[stroke]):
+                del new[stroke]
+            else:
+                self.erase(stroke)
+        self._next = max(self._next, max(new, default=-1) + 1)
+        self._strokes |= new
+        self._points += sum(map(len, new.values()))
+        self._changed.update(new)
 
-    def _recall(self, key: bytes) -> Scores | None:
-        for known, scores in self._known:
-            if known == key:
-                return scores
-        return None
+    def prepare(self, options: Options | None = None) -> Job:
+        """A job for `jobs.run`, on any thread. The canvas may be drawn on meanwhile."""
+        options, last, changed = options or _DEFAULTS, self._last, self._changed
+        if last and isinstance(last[1].outcome, Recognition) and last[1].options.mode == options.mode:
+            mode = last[0]
+        else:  # A mode whose job failed, or is still running, cannot be built on.
+            mode, changed = MODES[options.mode](), set(self._strokes)
+        job = Job(mode, self._strokes.copy(), changed, self._scorer(), options)
+        self._last, self._changed = (mode, job) if job.strokes else None, set()
+        if not job.strokes:
+            job.outcome = Recognition([], sure=False, objects=None if options.mode == "object" else [])
+        return job
+
+    def recognize(self, options: Options | None = None) -> Recognition:
+        job = self.prepare(options)
+        run((job,))
+        return job.result()
 
     def _check(self, stroke: int) -> None:
-        if stroke not in self._field.strokes:
+        if stroke not in self._strokes:
             raise InkError(f"stroke: the canvas has no stroke {stroke!r}")
+
+
+def checked(strokes: Mapping[int, Points]) -> dict[int, Doubles]:
+    """The strokes that are not empty, or an `InkError` that names the first bad one."""
+    arrays = {}
+    for stroke, points in strokes.items():
+        try:
+            if len(array := as_array(points)):
+                arrays[stroke] = array
+        except InkError as error:
+            raise InkError(f"strokes[{stroke}]: {error}") from None
+    return arrays
+
+
+def _lengthened(stroke: Doubles, chunk: Doubles) -> Doubles:
+    buffer, had = stroke.base, len(stroke)
+    if buffer is None or had + len(chunk) > len(buffer):
+        buffer = np.empty((2 * had + len(chunk), 2))
+        if had:
+            buffer[:had] = stroke
+    return buffer[: _append(buffer, had, chunk)]
+
+
+@brief_kernel
+def _append(stroke: Doubles, count: int, chunk: Doubles) -> int:
+    """Copy `chunk` in after the first `count` points, without repeats. Returns the new count."""
+    for i in range(len(chunk)):
+        x, y = chunk[i, 0], chunk[i, 1]
+        if count == 0 or x != stroke[count - 1, 0] or y != stroke[count - 1, 1]:
+            stroke[count, 0], stroke[count, 1] = x, y
+            count += 1
+    return count

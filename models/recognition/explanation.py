@@ -11,8 +11,8 @@ from inkbus.models.features import field as fields
 from inkbus.models.features.graph import Graphs, StarGraph
 from inkbus.models.matching.bank import pack
 from inkbus.models.matching.ensemble import SIMILARITY, pair_table
-from inkbus.models.matching.two_step import Exemplars
 from inkbus.models.papers.li2013 import image
+from inkbus.models.papers.li2013.two_step import Exemplars
 from inkbus.models.papers.li2013.vote import Vote
 from inkbus.models.recognition.recogniser import Recogniser
 

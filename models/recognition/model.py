@@ -1,75 +1,100 @@
 """A trained model: what programs load, and make canvases from."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from itertools import islice
 from os import PathLike
 from pathlib import Path
-from typing import TYPE_CHECKING
+from types import MappingProxyType
 
 from inkbus.models.arrays import Doubles
-from inkbus.models.errors import InkError
+from inkbus.models.errors import InkError, OptionError
 from inkbus.models.ink import Drawing
-from inkbus.models.ink.points import Points, as_array
+from inkbus.models.ink.points import Points
 from inkbus.models.recognition import storage
-from inkbus.models.recognition.canvas import Canvas
+from inkbus.models.recognition.canvas import MODES, Canvas, checked
+from inkbus.models.recognition.jobs import Job, run
 from inkbus.models.recognition.recogniser import Recogniser
-from inkbus.models.recognition.results import Options, Recognition
-from inkbus.models.recognition.vocabulary import Vocabulary
+from inkbus.models.recognition.results import PRIORS, Options, Recognition
+from inkbus.models.recognition.scoring import Scorer
+from inkbus.models.recognition.storage import DEFAULT_FOLDER
+from inkbus.models.recognition.taught.teacher import Teacher
 from inkbus.models.workers import Workers
 
-if TYPE_CHECKING:
-    from inkbus.models.recognition.taught.model import TeachableModel
+__all__ = ["DEFAULT_FOLDER", "Model", "checked_strokes"]
 
-DEFAULT_FOLDER = Path(__file__).parents[1] / "default"
 _BATCH = 32
 
 
 class Model:
-    """Immutable, so threads may share one. A canvas belongs to one thread at a time."""
+    """Threads may share one, and teach it while others recognise. A canvas belongs to one at a time."""
 
     def __init__(self, recogniser: Recogniser) -> None:
         self.recogniser = recogniser
-        self._vocabulary = Vocabulary(recogniser.labels)
+        self.teacher = Teacher(recogniser)
 
     @property
-    def vocabulary(self) -> Vocabulary:
-        return self._vocabulary
+    def scorer(self) -> Scorer:
+        """The model as it is now. Teaching and forgetting make a new one."""
+        return self.teacher.scorer
 
     @property
     def labels(self) -> tuple[str, ...]:
-        return self.vocabulary.labels
+        """The built-in labels, then the new ones that were taught."""
+        return self.scorer.vocabulary.labels
+
+    @property
+    def taught(self) -> Mapping[str, int]:
+        """How many examples each taught label has."""
+        return MappingProxyType(self.teacher.counts)
 
     @classmethod
     def load(cls, folder: str | PathLike[str] | None = None) -> "Model":
-        """Open a model folder; by default, the one for Quick, Draw!'s 345 labels."""
+        """Open a model folder; by default, the one that comes with inkbus."""
         return cls(storage.load(DEFAULT_FOLDER if folder is None else Path(folder)))
 
     def save(self, folder: str | PathLike[str]) -> None:
+        """Taught examples are left out."""
         storage.save(self.recogniser, Path(folder))
 
-    def teachable(self) -> "TeachableModel":
-        """A model with the same built-in labels that can be taught more. This one stays as it is."""
-        from inkbus.models.recognition.taught.model import TeachableModel
+    def teachable(self) -> "Model":
+        """Another model with the same built-in labels and no examples. Teaching it leaves this one alone."""
+        return Model(self.recogniser)
 
-        return TeachableModel(self.recogniser)
+    def teach(self, label: str, strokes: Iterable[Points]) -> str:
+        """Add an example of a label, new or built in. Returns what `forget` knows it by."""
+        with self.teacher.lock:
+            example = self.teacher.prepare(label, checked_strokes(strokes))
+            self.teacher.add([example])
+        return example.id
+
+    def forget(self, label: str, example: str | None = None) -> int:
+        """Remove one of a label's examples, or all. Returns how many. A built-in label itself stays."""
+        return self.teacher.remove(label, example)
 
     def canvas(self) -> Canvas:
-        return Canvas(self.recogniser)
+        return Canvas(lambda: self.teacher.scorer)
+
+    def prepare(self, strokes: Iterable[Points], options: Options | None = None) -> Job:
+        """A whole drawing's job, for `jobs.run`. A stroke's number is its place in the list."""
+        canvas = self.canvas()
+        canvas.sync(dict(enumerate(strokes)))
+        return canvas.prepare(options)
 
     def recognize(self, strokes: Iterable[Points], options: Options | None = None) -> Recognition:
         """Recognise a whole drawing."""
-        canvas = self.canvas()
-        for points in checked_strokes(strokes):
-            canvas.add_stroke(points)
-        return canvas.recognize() if options is None else canvas.recognize(options)
+        job = self.prepare(strokes, options)
+        run((job,))
+        return job.result()
 
     def recognize_all(
         self, drawings: Iterable[Drawing], options: Options | None = None, *, ahead: bool = True
     ) -> Iterator[tuple[Drawing, Recognition]]:
         """Each drawing with its result, in order. It reads some hundreds `ahead`, to use all cores."""
 
-        def job(_: None, batch: list[Drawing]) -> list[tuple[Drawing, Recognition]]:
-            return [(drawing, self.recognize(drawing.strokes, options)) for drawing in batch]
+        def work(_: None, batch: list[Drawing]) -> list[tuple[Drawing, Recognition]]:
+            jobs = [self.prepare(drawing.strokes, options) for drawing in batch]
+            run(jobs)
+            return [(drawing, job.result()) for drawing, job in zip(batch, jobs, strict=True)]
 
         def sound() -> Iterator[Drawing]:
             try:
@@ -80,7 +105,7 @@ class Model:
         faults: list[InkError] = []
         source = sound()
         batches = iter(lambda: list(islice(source, _BATCH if ahead else 1)), [])
-        for results in Workers().map(job, None, batches) if ahead else (job(None, one) for one in batches):
+        for results in Workers().map(work, None, batches) if ahead else (work(None, one) for one in batches):
             yield from results
         if faults:
             raise faults[0]
@@ -91,27 +116,44 @@ class Model:
         labels: Iterable[str] | None = None,
         exclude: Iterable[str] | None = None,
         target: str | None = None,
+        *,
+        mode: str = "object",
+        prior: str | None = None,
+        forgotten: Collection[str] = (),
     ) -> Options:
-        """How many labels to list, which to allow, which to leave out, and one to score against."""
-        return self.vocabulary.number(self.vocabulary.check(top, labels, exclude, target))
+        """How many labels to list, which to allow, which to leave out, and one to score against.
+
+        Labels in `forgotten` are no error, and count again once they are taught again.
+        """
+        if top < 1:
+            raise OptionError("top", f"expected 1 or more, got {top}")
+        if mode not in MODES:
+            raise OptionError("mode", f"expected {' or '.join(MODES)}, got {mode!r}")
+        if prior is not None and prior not in PRIORS:
+            raise OptionError("prior", f"expected {' or '.join(PRIORS)}, got {prior!r}")
+        vocabulary = self.scorer.vocabulary
+        listed = None if labels is None else vocabulary.known(labels, "labels", forgotten)
+        left_out = vocabulary.known(() if exclude is None else exclude, "exclude", forgotten)
+        if not forgotten and (
+            len(left_out) == len(vocabulary.labels) if listed is None else listed <= left_out
+        ):
+            raise OptionError("exclude" if left_out else "labels", "no label is left to guess")
+        if target is not None:
+            [target] = vocabulary.known([target], "target", forgotten)
+        return Options(top, listed, left_out, target, mode, prior)
 
     def warm_up(self) -> None:
-        """Compile, or load from the cache, every kernel that a canvas can reach."""
-        canvas = self.canvas()
-        canvas.add_stroke([(0, 0), (9, 9)])
+        """Compile, or load from the cache, every kernel that drawing one object or teaching can reach."""
+        model, ink = self.teachable(), [(0, 0), (9, 9)]
+        canvas, options = model.canvas(), model.options(labels=model.labels[:2], target=model.labels[0])
+        canvas.add_stroke(ink)
         canvas.recognize()
-        stroke = canvas.add_stroke([(2, 7), (3, 7)])
-        canvas.extend_stroke(stroke, [(4, 7)])
-        canvas.erase(stroke)
-        canvas.recognize(self.options(labels=self.labels[:2], target=self.labels[0]))
+        canvas.add_stroke([(2, 7), (3, 7)])
+        canvas.recognize()
+        model.teach(model.labels[0], [ink])
+        canvas.recognize(options)
 
 
 def checked_strokes(strokes: Iterable[Points]) -> list[Doubles]:
     """A drawing's strokes that are not empty, or an `InkError` that names the first bad one."""
-    arrays = []
-    for i, points in enumerate(strokes):
-        try:
-            arrays.append(as_array(points))
-        except InkError as error:
-            raise InkError(f"strokes[{i}]: {error}") from None
-    return [array for array in arrays if len(array)]
+    return list(checked(dict(enumerate(strokes))).values())

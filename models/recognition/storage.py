@@ -24,6 +24,7 @@ from inkbus.models.matching.svm import SvmFilter
 from inkbus.models.papers.li2013 import stored
 from inkbus.models.recognition.recogniser import Recogniser
 
+DEFAULT_FOLDER = Path(__file__).parents[1] / "default"
 OWN_FORMAT, PAPER_FORMAT = 1, 2
 MANIFEST, ARRAYS, ENCODER = "model.json", "arrays.npz", "encoder.onnx"
 

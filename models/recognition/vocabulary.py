@@ -1,22 +1,14 @@
-"""A model's labels, and the options that choose among them."""
+"""A model's labels, and finding one by name."""
 
 import difflib
-from collections.abc import Container, Iterable
-from typing import NamedTuple
-
-import numpy as np
+from collections.abc import Collection, Iterable
+from functools import cached_property, lru_cache
 
 from inkbus.models.errors import OptionError, UnknownLabelError
-from inkbus.models.recognition.results import Options
+from inkbus.models.labels import label_key, tidied
 
-
-class Named(NamedTuple):
-    """Options, with the labels by name."""
-
-    top: int
-    labels: list[str] | None
-    exclude: list[str]
-    target: str | None
+_known_key = lru_cache(1 << 14)(label_key)
+"""Each new taught label makes a new vocabulary, of the same labels otherwise."""
 
 
 class Vocabulary:
@@ -24,41 +16,32 @@ class Vocabulary:
         self.labels = labels
         self.numbers = {label: number for number, label in enumerate(labels)}
 
-    def check(
-        self,
-        top: int,
-        labels: Iterable[str] | None,
-        exclude: Iterable[str] | None,
-        target: str | None,
-        forgotten: Container[str] = (),
-    ) -> Named:
-        """Raises `OptionError` for options that make no sense. Labels in `forgotten` pass as known."""
-        if top < 1:
-            raise OptionError("top", f"expected 1 or more, got {top}")
-        listed = None if labels is None else self._known(labels, "labels", forgotten)
-        left_out = self._known(exclude or (), "exclude", forgotten)
-        if set(left_out).issuperset(self.labels if listed is None else listed) and not forgotten:
-            raise OptionError("exclude" if left_out else "labels", "no label is left to guess")
-        self._known(() if target is None else (target,), "target", forgotten)
-        return Named(top, listed, left_out, target)
+    @cached_property
+    def _by_key(self) -> dict[str, int]:
+        return {_known_key(label): number for label, number in reversed(self.numbers.items())}
 
-    def number(self, named: Named) -> Options:
-        """Passes over the labels that it does not have."""
-        numbers, allowed = self.numbers, None
-        if named.labels is not None or named.exclude:
-            wanted = np.full(len(numbers), named.labels is None)
-            for names, value in (named.labels or (), True), (named.exclude, False):
-                wanted[[numbers[name] for name in names if name in numbers]] = value
-            allowed = np.flatnonzero(wanted)
-        return Options(named.top, allowed, None if named.target is None else numbers.get(named.target))
+    def find(self, name: str) -> int | None:
+        """The number of a label, or else of its twin."""
+        return self.numbers[name] if name in self.numbers else self._by_key.get(label_key(name))
 
-    def _known(self, labels: Iterable[str], option: str, forgotten: Container[str]) -> list[str]:
-        if isinstance(labels, str):
-            raise OptionError(option, f"expected a list of labels, got the text {labels!r}")
-        names = list(labels)
-        for name in names:
-            if name not in self.numbers and name not in forgotten:
-                close = difflib.get_close_matches(str(name), self.labels, n=1)
-                hint = f"; did you mean {close[0]!r}?" if close else ""
-                raise UnknownLabelError(option, f"the model has no label {name!r}{hint}")
-        return names
+    def spelling(self, name: str) -> str:
+        """The label that `name` stands for, which may be a new one."""
+        if not isinstance(name, str) or not label_key(name):
+            raise OptionError("label", f"expected a name, got {name!r}")
+        return tidied(name) if (number := self.find(name)) is None else self.labels[number]
+
+    def known(self, names: Iterable[str], option: str, forgotten: Collection[str]) -> frozenset[str]:
+        """The labels with these names, or an `OptionError`. Those in `forgotten` pass as known."""
+        if isinstance(names, str):
+            raise OptionError(option, f"expected a list of labels, got the text {names!r}")
+        found, gone = set(), None
+        for name in map(str, names):
+            number = self.find(name)
+            if number is None and name not in forgotten:
+                gone = gone or set(map(_known_key, forgotten))
+                if label_key(name) not in gone:
+                    close = difflib.get_close_matches(name, self.labels, n=1)
+                    hint = f"; did you mean {close[0]!r}?" if close else ""
+                    raise UnknownLabelError(option, f"the model has no label {name!r}{hint}")
+            found.add(name if number is None else self.labels[number])
+        return frozenset(found)

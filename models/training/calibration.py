@@ -9,7 +9,7 @@ from scipy.special import log_softmax
 
 from inkbus.models.arrays import Doubles, Floats, Indices
 from inkbus.models.matching.confidence import QUANTILES, Percentiles, log_odds
-from inkbus.models.recognition.recogniser import Recogniser
+from inkbus.models.recognition.recogniser import Query, Recogniser
 from inkbus.models.training.augment import Variation
 from inkbus.models.training.samples import Samples, draw
 from inkbus.models.training.split import Split
@@ -70,10 +70,11 @@ def _terms(sets: list[tuple[Recogniser, Samples]]) -> tuple[Floats, Indices]:
     found = []
     for recogniser, samples in sets:
         ranking: Any = recogniser.ranking
-        probe = replace(recogniser, ranking=ranking.terms)
         for chunk in samples.chunks():
             for drawing, field in zip(chunk.chosen, chunk.fields(), strict=True):
-                found.append(probe.score(field, {}, probe.view(field, chunk.corpus.strokes(drawing))).logits)
+                query = Query(field, chunk.corpus.strokes(drawing), match=False)
+                [scores] = recogniser.score([query], [None], {})
+                found.append(ranking.terms(scores.graph, scores.verdict))
     return np.stack(found), np.concatenate([samples.corpus.targets[samples.chosen] for _, samples in sets])
 
 

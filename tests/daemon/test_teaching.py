@@ -6,7 +6,7 @@ import pytest
 from inkbus.daemon.teaching import examples as module
 from inkbus.daemon.teaching.examples import TaughtExamples
 from inkbus.daemon.teaching.store import FILE_NAME
-from inkbus.models.recognition.taught import model as teachable
+from inkbus.models.recognition.taught import teacher
 from inkbus.models.recognition.taught.traits import Reader
 from inkbus.protocol.codec import validated
 from inkbus.protocol.errors import ProtocolError
@@ -39,7 +39,7 @@ def test_a_start_reads_the_ink_only_where_its_traits_are_of_no_use(
     with closing(sqlite3.connect(tmp_path / FILE_NAME)) as db, db:
         db.execute(f"UPDATE examples SET {spoiled}")
     read, of_ink = [], Reader.of_ink
-    monkeypatch.setattr(Reader, "version", teaching.model.reader.version)
+    monkeypatch.setattr(Reader, "version", teaching.model.teacher.reader.version)
     monkeypatch.setattr(Reader, "of_ink", lambda self, ink: read.append(ink) or of_ink(self, ink))
     monkeypatch.setattr(module, "_BATCH", 2)
     for _ in range(2):
@@ -72,7 +72,7 @@ def test_only_a_canvas_that_held_a_forgotten_label_may_name_it(teaching, model, 
     with closing(TaughtExamples(model, tmp_path)) as restarted:
         for each in teaching, restarted:
             options = each.options(WithOptions(labels=["rune", "arrow"], target="rune"), held=True)
-            assert each.model.recognize(ARROW, options) == ([("arrow", 1.0)], True, None)
+            assert each.model.recognize(ARROW, options) == ([("arrow", 1.0)], True, None, None)
             for labels, held in (["rune"], False), (["never taught"], True):
                 with pytest.raises(ProtocolError, match="has no label"):
                     each.options(WithOptions(labels=labels), held=held)
@@ -88,7 +88,7 @@ def test_only_a_canvas_that_held_a_forgotten_label_may_name_it(teaching, model, 
     ],
 )
 def test_a_refused_lesson_is_not_stored(teaching, monkeypatch, label, strokes, code, field):
-    monkeypatch.setattr(teachable, "MAX_TAUGHT_LABELS", 3)
+    monkeypatch.setattr(teacher, "MAX_TAUGHT_LABELS", 3)
     with pytest.raises(ProtocolError) as refusal:
         teach(teaching, label, strokes)
     assert (refusal.value.code, refusal.value.field) == (code, field)
@@ -96,7 +96,7 @@ def test_a_refused_lesson_is_not_stored(teaching, monkeypatch, label, strokes, c
 
 
 def test_lessons_that_come_together_cannot_pass_a_limit(teaching, monkeypatch):
-    for each in module, teachable:
+    for each in module, teacher:
         monkeypatch.setattr(each, "MAX_TAUGHT_LABELS", 5)
     requests = [validated(Teach(label=label, strokes=RUNE))[1] for label in "abc"]
     assert [getattr(reply, "code", None) for reply in teaching.teach(requests)] == [None, None, "full"]

@@ -6,7 +6,8 @@ import pytest
 from inkbus.models import InkError
 from inkbus.models.features.field import SHAPE, field_of
 from inkbus.models.ink.points import MAX_POINTS
-from tests.support.drawings import HOUSE, random_drawing, random_stroke
+from inkbus.models.recognition.jobs import run
+from tests.support.drawings import HOUSE, SUN, field_on, random_drawing, random_stroke
 
 
 def drawn(model, strokes):
@@ -17,12 +18,22 @@ def drawn(model, strokes):
     return canvas
 
 
+def work(canvas, options=None):
+    run([job := canvas.prepare(options)])
+    job.result()
+    return job.work
+
+
 @pytest.mark.parametrize("seed", range(30))
 def test_any_history_equals_its_ink_from_scratch(model, seed):
     rng, canvas, ink = np.random.default_rng(seed), model.canvas(), {}
     for _ in range(60):
-        action = rng.choice(["add", "extend", "erase", "clear"], p=[0.35, 0.43, 0.2, 0.02]) if ink else "add"
-        if action == "add":
+        action = rng.choice(["add", "extend", "erase", "sync", "clear"], p=[0.33, 0.4, 0.15, 0.1, 0.02])
+        if action == "sync":
+            ink = {stroke: points for stroke, points in ink.items() if rng.random() < 0.9}
+            ink[int(rng.integers(20))] = random_stroke(rng)
+            canvas.sync(ink)
+        elif action == "add" or not ink:
             points = random_stroke(rng)
             ink[canvas.add_stroke(points)] = points
         elif action == "clear":
@@ -49,15 +60,14 @@ def test_training_sees_the_same_field_as_a_canvas(model, seed):
     ]
     field = np.empty(SHAPE, np.uint8)
     field_of(np.concatenate(strokes), np.cumsum([0, *map(len, strokes)]), field)
-    np.testing.assert_array_equal(field, drawn(model, strokes)._field.read())
+    np.testing.assert_array_equal(field, field_on(drawn(model, strokes)))
 
 
 def test_only_ink_outside_the_frame_causes_a_rebuild(model):
     canvas = drawn(model, HOUSE)
 
     def rebuilt():
-        canvas.recognize()
-        return canvas.work.rebuilt
+        return work(canvas).rebuilt
 
     stroke = canvas.add_stroke([(60, 120), (80, 120)])
     assert not rebuilt()
@@ -72,13 +82,28 @@ def test_only_ink_outside_the_frame_causes_a_rebuild(model):
 def test_scores_are_remembered_for_undo_and_for_new_options(model):
     canvas = drawn(model, HOUSE)
     stroke = canvas.add_stroke([(60, 120), (80, 120)])
-    canvas.recognize()
-    assert not canvas.work.cached
-    canvas.recognize(model.options(top=2, exclude=["house"]))
-    assert canvas.work.cached
+    assert not work(canvas).cached
+    assert work(canvas, model.options(top=2, exclude=["house"])).cached
     canvas.erase(stroke)
+    assert work(canvas).cached
+
+
+def test_a_sync_under_the_callers_numbers_keeps_what_is_known(model):
+    ink = {10 * i + 7: [stroke[0], *stroke] for i, stroke in enumerate(HOUSE)}
+    canvas = model.canvas()
+    canvas.sync(ink)
     canvas.recognize()
-    assert canvas.work.cached
+    assert canvas.add_stroke([(60, 120), (80, 120)], 3) == 3
+    canvas.recognize()
+    canvas.sync(ink)
+    run([job := canvas.prepare()])
+    assert (job.changed, job.work.cached, job.work.rebuilt) == ({3}, True, False)
+    with pytest.raises(InkError, match=r"strokes\[4\]: points\[0\]"):
+        canvas.sync({2: SUN[0], 4: [(1, np.nan)]})
+    with pytest.raises(InkError, match="already has a stroke 7"):
+        canvas.add_stroke(SUN[0], 7)
+    assert canvas.recognize() == job.result() == model.recognize(HOUSE)
+    assert canvas.add_stroke(SUN[0]) > max(ink)
 
 
 def test_points_may_come_in_any_usual_form(model):
@@ -122,7 +147,7 @@ def test_an_unknown_stroke_is_named(model):
 
 def test_the_most_ink_in_one_place_does_not_overflow(model):
     canvas = drawn(model, [np.resize([[0.0, 0.0], [100.0, 0.0]], (MAX_POINTS, 2))])
-    assert canvas._field._sums.min() == 0
+    assert canvas._last[0]._field._sums.min() == 0
 
 
 def test_threads_may_share_a_model(model):

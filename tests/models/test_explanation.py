@@ -3,9 +3,9 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from inkbus.models.matching.two_step import Exemplars
 from inkbus.models.papers.li2013.image import image_of
 from inkbus.models.papers.li2013.training import SETTINGS
+from inkbus.models.papers.li2013.two_step import Exemplars
 from inkbus.models.papers.li2013.vote import Vote, VoteGains
 from inkbus.models.papers.li2013.words import Codebook
 from inkbus.models.recognition import explanation

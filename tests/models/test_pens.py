@@ -7,7 +7,7 @@ import pytest
 
 from inkbus.cli.samples import SAMPLES
 from inkbus.models import InkError
-from tests.support.drawings import HOUSE, SMILEY, guesses, needs_data, public
+from tests.support.drawings import HOUSE, SMILEY, field_on, guesses, needs_data, public
 
 each_drawing = pytest.mark.parametrize(
     "strokes", [[np.array(s) for s in d] for d in SAMPLES.values()], ids=SAMPLES
@@ -24,7 +24,7 @@ def test_clean_drawings_are_recognised(model, label):
 
 
 def test_an_empty_canvas_has_no_guess(model):
-    assert model.canvas().recognize() == model.recognize([[]]) == ([], False, None)
+    assert model.canvas().recognize() == model.recognize([[]]) == ([], False, None, None)
 
 
 @pytest.mark.parametrize(
@@ -104,7 +104,7 @@ def test_strokes_are_never_joined(model):
     canvas = model.canvas()
     canvas.add_stroke(left)
     canvas.add_stroke(right)
-    assert not canvas._field.read()[:, 4:28].any()
+    assert not field_on(canvas)[:, 4:28].any()
     assert canvas.recognize() != model.recognize([left + right])
 
 
@@ -126,7 +126,7 @@ def test_dots_inside_the_drawing_are_ink(model):
     canvas = model.canvas()
     canvas.add_stroke(head)
     canvas.add_stroke([(120, 120)])
-    assert canvas._field.read()[15:17, 15:17].all()
+    assert field_on(canvas)[15:17, 15:17].all()
 
 
 @each_drawing

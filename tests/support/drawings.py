@@ -9,6 +9,7 @@ import numpy as np
 import pytest
 
 from inkbus.cli.samples import SAMPLES
+from inkbus.models.features.live import LiveField
 from inkbus.models.ink import read_drawings
 
 ROOT = Path(__file__).parents[2]
@@ -51,6 +52,10 @@ def write_set(path, shapes, each, seed=0):
     rng = np.random.default_rng(seed)
     path.write_text("".join(line(label, shaky(shapes[label], rng)) for _ in range(each) for label in shapes))
     return path
+
+
+def field_on(canvas):
+    return LiveField().follow(dict(canvas.strokes), ())
 
 
 def guesses(result):

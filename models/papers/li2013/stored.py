@@ -9,10 +9,10 @@ from msgspec import Meta, Struct
 from inkbus.models.matching.bank import aligned
 from inkbus.models.matching.confidence import Percentiles
 from inkbus.models.matching.simd import LANES
-from inkbus.models.matching.two_step import Exemplars
 from inkbus.models.papers.li2013.descriptors import PaperDescriptor
 from inkbus.models.papers.li2013.image import image_of
 from inkbus.models.papers.li2013.rbf import RbfFilter
+from inkbus.models.papers.li2013.two_step import Exemplars
 from inkbus.models.papers.li2013.vote import Ballot, Vote, VoteGains
 from inkbus.models.papers.li2013.words import Codebook
 from inkbus.models.recognition.recogniser import Recogniser

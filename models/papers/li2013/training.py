@@ -5,11 +5,11 @@ import numpy as np
 from inkbus.models.arrays import Doubles, Indices
 from inkbus.models.errors import TrainingError
 from inkbus.models.features.graph import StarGraph
-from inkbus.models.matching.two_step import Exemplars, Tolerances
 from inkbus.models.papers.li2013 import fitting
 from inkbus.models.papers.li2013.descriptors import BinaryPatterns, PaperDescriptor, PatchHog, SelfSimilarity
 from inkbus.models.papers.li2013.image import image_of
 from inkbus.models.papers.li2013.rbf import RbfFilter, gram
+from inkbus.models.papers.li2013.two_step import Exemplars, Tolerances
 from inkbus.models.papers.li2013.vote import Ballot, Vote, VoteGains
 from inkbus.models.papers.li2013.words import unit_length
 from inkbus.models.progress import Progress, silent

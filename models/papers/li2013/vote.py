@@ -10,7 +10,7 @@ from inkbus.models.arrays import Floats, Indices
 from inkbus.models.features.graph import StarGraph
 from inkbus.models.matching.ranking import highest
 from inkbus.models.matching.svm import Verdict
-from inkbus.models.matching.two_step import Exemplars, Tolerances
+from inkbus.models.papers.li2013.two_step import Exemplars, Tolerances
 
 
 def standings(similarities: Floats, owners: Indices, labels: int, neighbours: int) -> Floats:

@@ -6,16 +6,19 @@ to overlook just that.
 """
 
 import math
+from collections.abc import Mapping
+from typing import NamedTuple
 
 import numpy as np
 
 from inkbus.models.arrays import Bytes, Doubles, Floats, Indices, Mask, SignedBytes
 from inkbus.models.features.graph import MASS
-from inkbus.models.jit import kernel
+from inkbus.models.jit import brief_kernel, kernel
 from inkbus.models.matching.kernel import affinities
 from inkbus.models.matching.svm import products
-from inkbus.models.recognition.taught.examples import GONE, Examples
-from inkbus.models.recognition.taught.traits import Traits, mirrored
+from inkbus.models.recognition.recogniser import Scores
+from inkbus.models.recognition.taught.table import GONE, ExampleTable
+from inkbus.models.recognition.taught.traits import Reader, Traits, mirrored
 
 SHORTLIST = 4
 NEIGHBOURS = 5
@@ -76,7 +79,7 @@ def _rank(ranked: Indices, start: int, end: int, most: int, values: Floats, new:
     return min(end + 1, start + most)
 
 
-@kernel
+@brief_kernel
 def _misfit(forward: Bytes, backward: Bytes, k: int, nodes: int) -> float:
     """The worse of the two sides' means: neither drawing may have a part that the other lacks."""
     own = theirs = 0.0
@@ -87,7 +90,7 @@ def _misfit(forward: Bytes, backward: Bytes, k: int, nodes: int) -> float:
     return max(own / max(1, forward.shape[1]), theirs / max(1, nodes))
 
 
-@kernel
+@brief_kernel
 def _cues(
     rows: Indices,
     starts: Indices,
@@ -126,7 +129,7 @@ def _cues(
     return cues, saved
 
 
-@kernel
+@brief_kernel
 def _weigh(best: Floats, labels: Indices, cues: Doubles, saved: Doubles, weights: Doubles) -> Floats:
     """A label off the shortlist counts as the worst on it, less what its code is further away.
 
@@ -149,7 +152,7 @@ def _weigh(best: Floats, labels: Indices, cues: Doubles, saved: Doubles, weights
 
 
 def compare(
-    examples: Examples, traits: Traits, doubt: float, wanted: Mask
+    examples: ExampleTable, traits: Traits, doubt: float, wanted: Mask
 ) -> tuple[Floats, Indices, Doubles, Doubles]:
     """Each `wanted` label's best cosine, the shortlist, its cues, and what mirroring would save it."""
     codes, steps, bank, nodes = examples.rows
@@ -160,15 +163,27 @@ def compare(
     return best, labels, *_cues(rows, starts, cosines, codes, steps, nodes, *straight, *turned, doubt)
 
 
-def evidence(examples: Examples, traits: Traits, doubt: float, wanted: Mask) -> Floats:
-    """Each label's log-odds against all the model's own labels together; -inf without a wanted example.
+class Taught(NamedTuple):
+    """The examples at one moment, as a scorer of the taught labels."""
 
-    `doubt` is the chance that the best of the model's own labels is wrong.
-    """
-    return _weigh(*compare(examples, traits, doubt, wanted), WEIGHTS)
+    counts: Mapping[str, int]
+    table: ExampleTable
+    reader: Reader
+
+    def odds(self, scores: Scores, doubt: float, wanted: Mask) -> tuple[Floats, Floats]:
+        """Each label's log-odds against all the built-in labels together, or -inf without an example.
+
+        The second array is for the `wanted` labels, which get a shortlist of their own if they lack the
+        best. `doubt` is the chance that the best of the built-in labels is wrong.
+        """
+        traits = self.reader.of_scores(scores)
+        odds = _weigh(*compare(self.table, traits, doubt, np.ones_like(wanted)), WEIGHTS)
+        if wanted[odds.argmax()]:
+            return odds, odds
+        return odds, _weigh(*compare(self.table, traits, doubt, wanted), WEIGHTS)
 
 
-@kernel
+@brief_kernel
 def log_total(logits: Floats) -> tuple[float, float]:
     """The logarithm of the sum of exponentials, and the share of that sum that the highest leaves over."""
     peak, total = logits[0], 0.0
@@ -179,7 +194,7 @@ def log_total(logits: Floats) -> tuple[float, float]:
     return float(peak + math.log(total)), 1 - 1 / total
 
 
-@kernel
+@brief_kernel
 def merge(logits: Floats, evidence: Floats, total: float) -> Floats:
     """Logits for all labels, of which the model's own come first. `total` is what `evidence` is odds against.
 

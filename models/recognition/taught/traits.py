@@ -12,12 +12,12 @@ import numpy as np
 
 from inkbus.models.arrays import Bytes, Doubles
 from inkbus.models.features.encoder import Encoder
+from inkbus.models.features.field import drawn
 from inkbus.models.features.graph import StarGraph
 from inkbus.models.features.hog import ORIENTATIONS, Hog
-from inkbus.models.features.live import LiveField
-from inkbus.models.jit import kernel
-from inkbus.models.recognition.model import DEFAULT_FOLDER
+from inkbus.models.jit import brief_kernel
 from inkbus.models.recognition.recogniser import Recogniser, Scores
+from inkbus.models.recognition.storage import DEFAULT_FOLDER, ENCODER
 
 HOG = Hog()
 _BINS = np.arange(HOG.width).reshape(HOG.cells, HOG.cells, ORIENTATIONS)
@@ -33,7 +33,7 @@ class Traits(NamedTuple):
         return self.code.tobytes() + np.hstack(self.graph).tobytes()
 
 
-@kernel
+@brief_kernel
 def mirrored(descriptors: Bytes, places: Bytes) -> tuple[Bytes, Bytes]:
     """A star graph, left for right."""
     turned, moved = np.empty(descriptors.shape, np.uint8), np.empty(places.shape, np.uint8)
@@ -48,7 +48,7 @@ class Reader:
     """Finds a drawing's traits, reusing what the recogniser has computed where that is the same."""
 
     def __init__(self, recogniser: Recogniser) -> None:
-        onnx, own = (DEFAULT_FOLDER / "encoder.onnx").read_bytes(), recogniser.vectoriser.encoder
+        onnx, own = (DEFAULT_FOLDER / ENCODER).read_bytes(), recogniser.vectoriser.encoder
         self._encoder = own if own is not None and own.onnx == onnx else Encoder(onnx)
         self._same_code = self._encoder is own
         self._same_graph = recogniser.vectoriser.descriptor == HOG
@@ -66,12 +66,8 @@ class Reader:
         )
 
     def of_ink(self, strokes: list[Doubles]) -> Traits:
-        live = LiveField()
-        for number, points in enumerate(strokes):
-            live.append(number, points)
-        return self.of_field(live.read())
-
-    def of_field(self, field: Bytes) -> Traits:
+        # A canvas drops repeated points, and an example must look as it did there.
+        field = drawn([points[np.r_[True, np.diff(points, axis=0).any(1)]] for points in strokes])
         return Traits(self._code(field), HOG(field))
 
     def of_bytes(self, data: bytes) -> Traits | None:

@@ -19,10 +19,7 @@ def flat(strokes):
 
 
 def random_field(seed):
-    live = LiveField()
-    for key, stroke in enumerate(random_drawing(np.random.default_rng(seed))):
-        live.append(key, stroke)
-    return live.read()
+    return LiveField().follow(dict(enumerate(random_drawing(np.random.default_rng(seed)))), ())
 
 
 @pytest.mark.parametrize("squash", [(1, 1), (0.5, 1), (1, 0.05), (3, 0)])

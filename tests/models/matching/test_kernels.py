@@ -9,7 +9,7 @@ from inkbus.models.matching.ensemble import Prototypes
 from inkbus.models.matching.kernel import affinities
 from inkbus.models.matching.simd import LANES
 from inkbus.models.matching.svm import SvmFilter, products
-from inkbus.models.matching.two_step import Exemplars, Tolerances
+from inkbus.models.papers.li2013.two_step import Exemplars, Tolerances
 from tests.support import oracles
 
 seeds = pytest.mark.parametrize("seed", range(4))

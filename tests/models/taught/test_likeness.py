@@ -3,7 +3,7 @@ import pytest
 
 from inkbus.models.recognition.model import checked_strokes
 from inkbus.models.recognition.taught import likeness
-from inkbus.models.recognition.taught.examples import Examples
+from inkbus.models.recognition.taught.table import ExampleTable
 from inkbus.models.recognition.taught.traits import Reader, mirrored
 from tests.support.drawings import random_drawing, shaky
 from tests.support.symbols import RUNE, mirror_image
@@ -31,7 +31,7 @@ def test_the_cues_agree_with_plain_numpy(read, seed):
     rng = np.random.default_rng(seed)
     drawn, *traits = (read(random_drawing(rng)) for _ in range(41))
     owners, wanted = rng.integers(7, size=40), np.arange(9) != seed
-    examples = Examples.none(len(drawn.code)).plus(traits, owners.tolist(), [""] * 40)
+    examples = ExampleTable.none(len(drawn.code)).plus(traits, owners.tolist(), [""] * 40)
     best, shortlist, cues, saved = likeness.compare(examples, drawn, 0.25, wanted)
 
     # The stored codes are rounded, which could swap two that are nearly as close.

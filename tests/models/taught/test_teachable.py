@@ -6,12 +6,12 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from inkbus.models import InkError, Model, OptionError, UnknownLabelError
+from inkbus.models import InkError, Model, OptionError, Recognition, UnknownLabelError
 from inkbus.models.features.hog import Hog
 from inkbus.models.features.vector import Vectoriser
 from inkbus.models.ink import read_drawings
 from inkbus.models.matching.svm import Verdict
-from inkbus.models.recognition.taught import model as teachable
+from inkbus.models.recognition.taught import teacher
 from tests.support.drawings import DATA, HOUSE, SUN, guesses, needs_data, public, random_drawing, shaky
 from tests.support.symbols import ARROW, FLAG, RUNE, SYMBOLS, mirror_image
 
@@ -138,7 +138,7 @@ def test_options_follow_what_is_forgotten_and_taught_again(pupil):
     pupil.forget("arrow")
     assert [canvas.recognize(each).labels[0].label for each in (only, most)] == ["rune", "rune"]
     pupil.forget("rune")
-    assert canvas.recognize(only) == ([], False, None)
+    assert canvas.recognize(only) == Recognition([], False)
     with pytest.raises(UnknownLabelError):
         pupil.options(labels=["rune"])
     pupil.teach("arrow", RUNE)
@@ -203,12 +203,12 @@ def test_a_bad_lesson_changes_nothing(pupil, label, strokes, error):
 
 
 def test_at_a_limit_only_what_is_new_is_refused(pupil, monkeypatch):
-    monkeypatch.setattr(teachable, "MAX_TAUGHT_LABELS", 3)
-    monkeypatch.setattr(teachable, "MAX_EXAMPLES", 4)
-    with pytest.raises(teachable.FullError, match="3 labels"):
+    monkeypatch.setattr(teacher, "MAX_TAUGHT_LABELS", 3)
+    monkeypatch.setattr(teacher, "MAX_EXAMPLES", 4)
+    with pytest.raises(teacher.FullError, match="3 labels"):
         pupil.teach("more", SUN)
     assert pupil.teach("rune", SUN) == pupil.teach("rune", SUN)
-    with pytest.raises(teachable.FullError, match="4 examples"):
+    with pytest.raises(teacher.FullError, match="4 examples"):
         pupil.teach("rune", HOUSE)
 
 

@@ -33,7 +33,7 @@ class Rows(NamedTuple):
         return self
 
 
-class Examples(NamedTuple):
+class ExampleTable(NamedTuple):
     """A change makes a new one and writes only to spare rows, so other threads may go on with the old."""
 
     rows: Rows
@@ -43,10 +43,10 @@ class Examples(NamedTuple):
     keys: np.typing.NDArray[np.bytes_]
 
     @classmethod
-    def none(cls, width: int) -> "Examples":
+    def none(cls, width: int) -> "ExampleTable":
         return cls(Rows.of([], width), np.empty(0, np.int64), np.empty(0, np.bytes_))
 
-    def plus(self, traits: Sequence[Traits], owners: list[int], keys: list[str]) -> "Examples":
+    def plus(self, traits: Sequence[Traits], owners: list[int], keys: list[str]) -> "ExampleTable":
         fits = len(self.owners) + len(traits) <= len(self.rows.codes)
         old = self if fits else self._repacked(len(traits))
         start = len(old.owners)
@@ -54,9 +54,9 @@ class Examples(NamedTuple):
             old.rows.arrays(), Rows.of(traits, self.rows.codes.shape[1]).arrays(), strict=True
         ):
             room[start : start + len(new)] = new
-        return Examples(old.rows, np.append(old.owners, owners), np.append(old.keys, np.array(keys, "S")))
+        return ExampleTable(old.rows, np.append(old.owners, owners), np.append(old.keys, np.array(keys, "S")))
 
-    def without(self, owner: int, keys: list[str], renumber: bool) -> "Examples":
+    def without(self, owner: int, keys: list[str], renumber: bool) -> "ExampleTable":
         """With `renumber`, the owner's number is given up and the higher ones close the gap."""
         owners = self.owners.copy()
         owners[np.isin(self.keys, np.array(keys, "S"))] = GONE
@@ -65,7 +65,7 @@ class Examples(NamedTuple):
         left = self._replace(owners=owners)
         return left._repacked(0) if 4 * np.count_nonzero(owners == GONE) > len(owners) else left
 
-    def _repacked(self, more: int) -> "Examples":
+    def _repacked(self, more: int) -> "ExampleTable":
         """Without the forgotten rows, and with room for `more` and then some."""
         kept = np.flatnonzero(self.owners != GONE)
         room = len(kept) * 3 // 2 + more
@@ -75,4 +75,4 @@ class Examples(NamedTuple):
         rows = Rows(codes, steps, aligned(bank), nodes)
         for old, new in zip(self.rows.arrays(), rows.arrays(), strict=True):
             old.take(kept, 0, new[: len(kept)], "clip")
-        return Examples(rows, self.owners[kept], self.keys[kept])
+        return ExampleTable(rows, self.owners[kept], self.keys[kept])
