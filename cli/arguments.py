@@ -8,7 +8,8 @@ from typer import Argument, Option
 Files = Annotated[
     list[Path],
     Argument(
-        metavar="FILE...", help="Drawings as ndjson, SVG, InkML, Excalidraw, PNG or JPEG, or folders of them."
+        metavar="FILE...",
+        help="Drawings as ndjson, SVG, pictures and more, or folders of them. - is standard input.",
     ),
 ]
 ModelFolder = Annotated[

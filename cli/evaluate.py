@@ -7,6 +7,7 @@ from typer import Option
 
 from inkbus.cli.arguments import Files, Json, ModelFolder
 from inkbus.cli.output import progress, say, say_json
+from inkbus.cli.skipping import skip
 
 if TYPE_CHECKING:
     from inkbus.models.recognition.evaluation import Report
@@ -26,7 +27,7 @@ def evaluate(
     from inkbus.models.recognition import evaluation
 
     with progress() as shown:
-        report = evaluation.evaluate(Model.load(model), read_drawings(files), share, shown)
+        report = evaluation.evaluate(Model.load(model), read_drawings(files, on_skip=skip), share, shown)
     if as_json:
         say_json(asdict(report))
     else:

@@ -1,6 +1,5 @@
 """`inkbus index`"""
 
-import sys
 import time
 from pathlib import Path
 from typing import Annotated, Literal
@@ -8,7 +7,8 @@ from typing import Annotated, Literal
 from typer import Argument, Option
 
 from inkbus.cli.arguments import Scheduler
-from inkbus.cli.output import printable, progress, say
+from inkbus.cli.output import progress, say
+from inkbus.cli.skipping import skip
 
 
 def index(
@@ -28,11 +28,8 @@ def index(
     from inkbus.models.retrieval.build import build
     from inkbus.models.workers import Workers
 
-    def skipped(reason: str) -> None:
-        print(f"inkbus: skipped {printable(reason)}", file=sys.stderr, flush=True)
-
     start = time.monotonic()
     with progress() as shown:
-        changes = build(paths, output, method, pictures, Workers(scheduler), shown, skipped)
+        changes = build(paths, output, method, pictures, Workers(scheduler), shown, skip)
     counts = ", ".join(f"{count} {name}" for name, count in changes._asdict().items() if name != "items")
     say(f"{output}: {changes.items} items, after {time.monotonic() - start:.1f} s. Files: {counts}.")

@@ -27,6 +27,7 @@ from inkbus.cli import (
     web,
 )
 from inkbus.cli.output import printable
+from inkbus.cli.skipping import fail_if_any_skipped
 from inkbus.protocol.errors import ProtocolError
 
 app = typer.Typer(
@@ -35,6 +36,7 @@ app = typer.Typer(
     add_completion=False,
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
+    result_callback=fail_if_any_skipped,
 )
 for command in (
     *(serve.serve, web.web, status.status, keys.keys, proxy.proxy),

@@ -5,6 +5,7 @@ import gc
 
 from inkbus.cli.arguments import Exclude, Files, Json, Labels, ModelFolder, Target, Top
 from inkbus.cli.output import progress_beside_results, say, say_json, summary
+from inkbus.cli.skipping import skip
 
 
 def recognize(
@@ -28,7 +29,7 @@ def recognize(
     with progress_beside_results() as report:
         # A pipe's drawings are answered as they come.
         ahead = all(path.is_file() or path.is_dir() for path in files)
-        results = loaded.recognize_all(read_drawings(files), options, ahead=ahead)
+        results = loaded.recognize_all(read_drawings(files, on_skip=skip), options, ahead=ahead)
         for count, (drawing, result) in enumerate(results, 1):
             if as_json:
                 line = {"labels": [guess._asdict() for guess in result.labels], "sure": result.sure}

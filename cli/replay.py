@@ -13,6 +13,7 @@ from inkbus.cli.arguments import Files, Json
 from inkbus.cli.connecting import Address, KeyFile
 from inkbus.cli.output import progress_beside_results, say, say_json, summary
 from inkbus.cli.pace import draw_at_pace
+from inkbus.cli.skipping import skip
 from inkbus.clients import Client, ProtocolError
 
 
@@ -32,7 +33,7 @@ def replay(
     start = time.monotonic()
     with Client(address, key=key) as client, progress_beside_results() as report:
         page = client.open(canvas or f"replay-{os.getpid()}", top=3)
-        for count, drawing in enumerate(islice(read_drawings(files), limit), 1):
+        for count, drawing in enumerate(islice(read_drawings(files, on_skip=skip), limit), 1):
             strokes = [stroke.tolist() for stroke in drawing.strokes]
             page.clear(wait=False)
             try:

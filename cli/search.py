@@ -7,6 +7,7 @@ from typer import Option
 
 from inkbus.cli.arguments import Files, Json
 from inkbus.cli.output import progress, progress_beside_results, say, say_json
+from inkbus.cli.skipping import skip
 
 if TYPE_CHECKING:
     from inkbus.models.ink import Drawing
@@ -38,7 +39,7 @@ def search(
             index = str(builtin.folder(index.removeprefix(builtin.PREFIX), shown))
     opened, searches = Index.open(index), []
     with progress_beside_results() as report:
-        for count, drawing in enumerate(read_drawings(files), 1):
+        for count, drawing in enumerate(read_drawings(files, on_skip=skip), 1):
             hits = opened.search(drawing.strokes, top)
             _print(drawing, hits, as_json)
             if sheet is not None:

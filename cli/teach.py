@@ -9,6 +9,7 @@ from typer import Option
 from inkbus.cli.arguments import Files, Json
 from inkbus.cli.connecting import Address, KeyFile
 from inkbus.cli.output import progress, say, say_json
+from inkbus.cli.skipping import skip
 from inkbus.clients import Client, Example, ProtocolError, Taught
 
 
@@ -28,7 +29,7 @@ def teach(
 
     # All are read first, so that a broken file teaches nothing.
     lessons = []
-    for drawing in islice(read_drawings(files), MAX_EXAMPLES + 1):
+    for drawing in islice(read_drawings(files, on_skip=skip), MAX_EXAMPLES + 1):
         place, name = f"{drawing.path}:{drawing.line}", drawing.label if label is None else label
         if name is None:
             raise ValueError(f"{place}: the drawing has no label; give one with --label")

@@ -7,6 +7,14 @@ from inkbus.models.arrays import Doubles
 from inkbus.models.errors import InkError
 
 
+class LabelledObject(NamedTuple):
+    """One of the things on a page that holds several."""
+
+    label: str
+    strokes: tuple[int, ...]
+    """Places in the drawing's `strokes`."""
+
+
 class Drawing(NamedTuple):
     strokes: list[Doubles]
     """Each (points, 2), or (points, 3) with times in milliseconds. None is empty."""
@@ -15,7 +23,8 @@ class Drawing(NamedTuple):
     """The file's own name for the drawing."""
     path: str
     line: int
-    """Its line in ndjson; in other formats its place among the file's drawings, from 1."""
+    """Its line in ndjson or CSV; in other formats its place among the file's drawings, from 1."""
+    objects: tuple[LabelledObject, ...] = ()
 
 
 class Entry(NamedTuple):
@@ -26,6 +35,7 @@ class Entry(NamedTuple):
     key: str | None = None
     line: int = 0
     """0 for a file's only drawing."""
+    objects: Callable[[], tuple[LabelledObject, ...]] = tuple
 
 
 class PlacedError(InkError):

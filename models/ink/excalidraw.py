@@ -21,25 +21,27 @@ _STEPS = np.arange(8)[:, None] / 8
 
 class _Roundness(msgspec.Struct):
     type: int = 2
-    value: float = 32
+    value: float | None = None
 
 
 class _Element(msgspec.Struct, rename="camel"):
+    """JavaScript saves a number that became NaN as `null`."""
+
     type: str
-    x: float = 0
-    y: float = 0
-    width: float = 0
-    height: float = 0
-    angle: float = 0
-    points: list[list[float]] | None = None
-    is_deleted: bool = False
-    opacity: float = 100
+    x: float | None = 0
+    y: float | None = 0
+    width: float | None = 0
+    height: float | None = 0
+    angle: float | None = 0
+    points: list[list[float | None] | None] | None = None
+    is_deleted: bool | None = False
+    opacity: float | None = 100
     stroke_color: str | None = None
     background_color: str | None = "transparent"
     roundness: _Roundness | None = None
     stroke_sharpness: str | None = None
     """What older files have in place of `roundness`."""
-    elbowed: bool = False
+    elbowed: bool | None = False
     start_arrowhead: str | None = None
     end_arrowhead: str | msgspec.UnsetType | None = msgspec.UNSET
 
@@ -51,20 +53,18 @@ class _Item(msgspec.Struct):
 
 
 class _File(msgspec.Struct, rename="camel"):
-    type: Literal["excalidraw", "excalidraw/clipboard", "excalidrawlib"]
+    type: Literal["excalidraw", "excalidraw/clipboard", "excalidraw-api/clipboard", "excalidrawlib"]
     elements: list[_Element] = []
     library_items: list[_Item] = []
     library: list[list[_Element]] = []
     """In a library of version 1."""
 
 
-def entries(data: bytes) -> list[Entry]:
-    if data.count(b"[") + data.count(b"{") > MAX_PARTS:
+def entries(text: str) -> list[Entry]:
+    if text.count("[") + text.count("{") > MAX_PARTS:
         raise InkError(f"the file has more than {MAX_PARTS} points and elements")
     try:
-        file = msgspec.json.decode(data.decode("utf-8-sig"), type=_File)
-    except UnicodeDecodeError:
-        raise InkError("not UTF-8 text; save it as UTF-8") from None
+        file = msgspec.json.decode(text, type=_File)
     except (msgspec.DecodeError, RecursionError) as error:
         raise InkError(f"not an Excalidraw file: {error}") from None
     if file.type != "excalidrawlib":
@@ -80,7 +80,7 @@ def _strokes(elements: list[_Element]) -> list[Doubles]:
     points = 0
     for i, element in enumerate(elements):
         unpainted = element.stroke_color == element.background_color == "transparent"
-        if element.is_deleted or element.opacity <= 0 or unpainted:
+        if element.is_deleted or element.opacity == 0 or unpainted:
             continue
         try:
             check_size(points + len(element.points or ()), len(strokes))
@@ -98,16 +98,14 @@ def _placed(element: _Element, lines: list[Doubles]) -> list[Doubles]:
     if not lines:
         return []
     middle = (lines[0].min(axis=0) + lines[0].max(axis=0)) / 2
-    cos, sin = math.cos(element.angle), math.sin(element.angle)
-    return [
-        bounded((line - middle) @ [(cos, sin), (-sin, cos)] + middle + (element.x, element.y))
-        for line in lines
-    ]
+    cos, sin = math.cos(element.angle or 0), math.sin(element.angle or 0)
+    corner = element.x or 0, element.y or 0  # As Excalidraw mends it.
+    return [bounded((line - middle) @ [(cos, sin), (-sin, cos)] + middle + corner) for line in lines]
 
 
 def _lines(element: _Element) -> list[Doubles]:
     """From the element's own corner. Text, pictures and frames have none."""
-    width, height = element.width, element.height
+    width, height = element.width or 0, element.height or 0
     roundness = element.roundness or (_Roundness() if element.stroke_sharpness == "round" else None)
     if element.type == "ellipse":
         return [figures.ellipse(width / 2, height / 2, width / 2, height / 2)]
@@ -115,13 +113,14 @@ def _lines(element: _Element) -> list[Doubles]:
         return [np.array([(1, 0), (2, 1), (1, 2), (0, 1), (1, 0)]) * (width / 2, height / 2)]
     if element.type == "rectangle":
         radius = min(width, height) / 4 if roundness else 0
-        radius = min(radius, roundness.value) if roundness and roundness.type == 3 else radius
+        radius = min(radius, roundness.value or 32) if roundness and roundness.type == 3 else radius
         return [figures.rectangle(0, 0, width, height, radius, radius)]
-    if element.type not in ("freedraw", "draw", "line", "arrow") or not element.points:
+    points = [point[:2] for point in element.points or () if point is not None and None not in point[:2]]
+    if element.type not in ("freedraw", "draw", "line", "arrow") or not points:
         return []
-    if min(map(len, element.points)) < 2:
+    if min(map(len, points)) < 2:
         raise InkError("points: expected pairs of x and y")
-    corners = np.array([point[:2] for point in element.points])
+    corners = np.array(points, np.float64)
     if np.ptp(corners, axis=0).max() < 0.001:
         # A dot is saved as a line 0.0001 long.
         return [corners[:1]]

@@ -2,7 +2,9 @@
 
 import math
 import re
+import sys
 from collections.abc import Iterator
+from itertools import repeat
 from typing import NamedTuple
 
 import numpy as np
@@ -10,10 +12,12 @@ import numpy as np
 from inkbus.models.arrays import Doubles
 from inkbus.models.errors import InkError
 from inkbus.models.ink.drawing import Entry
-from inkbus.models.ink.markup import Element
+from inkbus.models.ink.markup import MAX_DEPTH, MAX_ELEMENTS, Element
 from inkbus.models.ink.points import bounded, check_size
 
 MAX_CHANNELS = 64
+MAX_VIEWED = 200_000
+"""Traces and groups, counted each time that a `traceView` reaches them."""
 
 _MILLIMETRES = {"m": 1000, "cm": 10, "mm": 1, "in": 25.4, "pt": 25.4 / 72, "pc": 25.4 / 6, "himetric": 0.01}
 _MILLISECONDS = {"s": 1000.0, "ms": 1.0}
@@ -35,8 +39,19 @@ _DEFAULT: _Format = (_Channel(0, 1), _Channel(1, 1))
 
 
 def entry(root: Element) -> Entry:
-    notes = [child for child in root.children if child.tag == "annotation" and child.get("type") == "truth"]
-    return Entry(lambda: _Document(root).strokes(), (notes[0].text.strip() or None) if notes else None)
+    notes = {note.get("type"): note.text.strip() for note in root.children[::-1] if note.tag == "annotation"}
+    label = notes.get("truth") or notes.get("normalizedLabel") or notes.get("label")
+    return Entry(lambda: _Document(root).strokes(), label or None)
+
+
+class _Run(NamedTuple):
+    """Some of a trace's points."""
+
+    trace: Element
+    points: range = range(sys.maxsize)
+
+
+_Selection = _Run | list["_Selection"]
 
 
 class _Document:
@@ -44,44 +59,66 @@ class _Document:
         self._root = root
         self._named = {name: e for e in root.all() if (name := e.get("xml:id") or e.get("id"))}
         self._formats: dict[Element, _Format | None] = {}
+        self._viewed = 0
 
     def strokes(self) -> list[Doubles]:
         strokes: list[list[Doubles]] = []
         unfinished: dict[Element | None, list[Doubles]] = {}
         points = 0
-        for trace, channels in self._traces():
+        for trace, channels, ranges in self._traces():
             if trace.get("type") == "penUp" or not (text := trace.text.strip().rstrip(",")):
                 continue
             with trace.blamed():
                 check_size(points := points + text.count(",") + 1, len(strokes) + 1)
                 prior = self._named.get(trace.get("priorRef").removeprefix("#"))
-                pieces = unfinished.pop(prior, []) if trace.get("continuation") in ("middle", "end") else []
-                if not pieces:
-                    strokes.append(pieces)
-                pieces.append(_points(text, channels))
-                unfinished[trace] = pieces
+                goes_on = trace.get("continuation") in ("middle", "end")
+                for run in _runs(_points(text, channels), ranges):
+                    if not (pieces := unfinished.pop(prior, []) if goes_on else []):
+                        strokes.append(pieces)
+                    pieces.append(run)
+                    unfinished[trace] = pieces
+        check_size(points, len(strokes))
         width = min((piece.shape[1] for pieces in strokes for piece in pieces), default=2)
         return [np.concatenate([piece[:, :width] for piece in pieces]) for pieces in strokes]
 
-    def _traces(self) -> Iterator[tuple[Element, _Format]]:
-        """Each once, with its channels. One among the definitions counts only if a `traceView` shows it."""
-        viewed = {
-            self._named.get(v.get("traceDataRef").removeprefix("#")) for v in self._root.all("traceView")
-        }
+    def _traces(self) -> Iterator[tuple[Element, _Format, list[range]]]:
+        """Each once, with its channels and the points that show.
 
-        def walk(element: Element, channels: _Format, shown: bool) -> Iterator[tuple[Element, _Format]]:
-            shown = (shown and element.tag != "definitions") or element in viewed
+        One among the definitions shows only where a `traceView` outside them selects it.
+        """
+        shown: dict[Element, list[range]] = {}
+        waiting = [self._selection(self._root, 0)]
+        while waiting:
+            if isinstance(each := waiting.pop(), _Run):
+                shown.setdefault(each.trace, []).append(each.points)
+            else:
+                waiting += each
+
+        def walk(element: Element, channels: _Format) -> Iterator[tuple[Element, _Format, list[range]]]:
             if element.tag in ("trace", "traceGroup") and element.get("contextRef"):
                 channels = self._format(self._target(element, "contextRef")) or _DEFAULT
-            if element.tag == "trace" and shown:
-                yield element, channels
+            if element in shown:
+                yield element, channels, shown[element]
             for child in element.children if element.tag in ("ink", "definitions", "traceGroup") else ():
                 # Outside the definitions, these change the channels of all that follows.
                 if child.tag in ("context", "traceFormat", "inkSource") and element.tag != "definitions":
                     channels = self._format(child) or channels
-                yield from walk(child, channels, shown)
+                yield from walk(child, channels)
 
-        return walk(self._root, _DEFAULT, True)
+        return walk(self._root, _DEFAULT)
+
+    def _selection(self, element: Element, depth: int) -> _Selection:
+        self._viewed += 1 + len(element.children)
+        if depth > MAX_DEPTH or self._viewed > 2 * MAX_ELEMENTS + MAX_VIEWED:
+            raise element.error(f"views lead round in a circle, or reach more than {MAX_VIEWED} traces")
+        if element.tag == "trace":
+            return _Run(element)
+        if element.tag == "traceView" and (name := element.get("traceDataRef").removeprefix("#")):
+            whole = self._selection(self._named[name], depth + 1) if name in self._named else []
+            with element.blamed():
+                return _between(whole, _indices(element.get("from")), _indices(element.get("to")))
+        parts = (child for child in element.children if child.tag in ("trace", "traceGroup", "traceView"))
+        return list(map(self._selection, parts, repeat(depth + 1)))
 
     def _target(self, element: Element, attribute: str) -> Element:
         name = element.get(attribute).removeprefix("#")
@@ -127,6 +164,37 @@ class _Document:
             for name, units in (("X", _MILLIMETRES), ("Y", _MILLIMETRES), ("T", _MILLISECONDS))
             if name in columns
         )
+
+
+def _indices(text: str) -> list[int]:
+    if not re.fullmatch(r"(?:[1-9]\d{0,8}(?::[1-9]\d{0,8}){0,99})?", text):
+        raise InkError(f"{text!r:.40} is not a place, such as 2 or 1:5")
+    return [int(part) for part in text.split(":") if part]
+
+
+def _between(whole: _Selection, first: list[int], last: list[int]) -> _Selection:
+    """Both ends count from 1 and are included. Each further index is a place inside the one before."""
+    span = slice(first[0] - 1 if first else None, last[0] if last else None)
+    if isinstance(whole, _Run):
+        return _Run(whole.trace, whole.points[span])
+    parts = whole[span]
+    # The far end is cut first, since cutting the near end changes the places.
+    if parts and last[1:]:
+        parts[-1] = _between(parts[-1], [], last[1:])
+    if parts and first[1:]:
+        parts[0] = _between(parts[0], first[1:], [])
+    return parts
+
+
+def _runs(points: Doubles, ranges: list[range]) -> Iterator[Doubles]:
+    """Ranges that overlap are one run."""
+    start = stop = 0
+    for each in sorted(filter(None, ranges), key=lambda each: each.start):
+        if each.start >= stop:
+            yield from filter(len, [points[start:stop]])
+            start = each.start
+        stop = max(stop, each.stop)
+    yield from filter(len, [points[start:stop]])
 
 
 def _default_format() -> Element:

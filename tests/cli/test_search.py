@@ -12,7 +12,7 @@ def test_index_then_search(tmp_path):
     source, index, queries = write_photos(tmp_path / "in"), tmp_path / "index", tmp_path / "q.ndjson"
     (source / "bad\x1b[2J.png").write_text("no picture")
     made = inkbus("index", source, "--output", index)
-    assert (made.returncode, "3 added" in made.stdout, "1 skipped" in made.stdout) == (0, True, True)
+    assert (made.returncode, "3 added" in made.stdout, "1 skipped" in made.stdout) == (1, True, True)
     assert "bad\\x1b[2J.png: not a PNG" in made.stderr
 
     queries.write_text("".join(line(name, [shape]) for name, shape in SHAPES.items()))

@@ -22,6 +22,7 @@ def read(tmp_path, *elements, name="a.excalidraw"):
     ("element", "ink"),
     [
         (BAR, [[(10, 20), (50, 20)]]),
+        (BAR | {"x": None, "angle": None, "points": [[0, 0], [None, 5], None, [9, 0]]}, [[(0, 20), (9, 20)]]),
         (BAR | {"type": "line", "angle": math.pi / 4}, [[(15.86, 5.86), (44.14, 34.14)]]),
         (
             BOX | {"type": "rectangle", "angle": math.pi / 2},

@@ -35,10 +35,42 @@ def test_folders_label_what_has_no_label_of_its_own(tmp_path):
     assert labels(tmp_path) == [None, "cat", "cat"]
 
 
+def test_sub_folders_inside_a_labels_folder_are_not_labels(tmp_path):
+    write(tmp_path, {"cat/monday/a.svg": SVG, "cat/tuesday/late/a.svg": SVG, "dog/monday/a.svg": SVG})
+    for paths in [tmp_path], [tmp_path / "cat", tmp_path / "dog"]:
+        assert [drawing.label for drawing in read_drawings(paths)] == ["cat", "cat", "dog"]
+
+
+def test_what_a_folder_holds_besides_drawings_is_counted(tmp_path, caplog):
+    others = {
+        "a.pdf": "",
+        "b.PDF": "",
+        "boxes.json": "{}",
+        "labels.csv": "a,b",
+        "README.md": "",
+        ".git/a": "",
+    }
+    write(tmp_path, others | {"a.json": '{"drawing": []}', "b.csv": "word,drawing\na,[]"})
+    assert len(list(read_drawings([tmp_path]))) == 2
+    assert f"left out 6 of the files in {tmp_path}, which are not drawings or pictures: 2 .pdf" in caplog.text
+
+
+def test_a_command_names_a_bad_file_reads_the_rest_and_fails(tmp_path):
+    write(tmp_path, {"a.svg": SVG, "b.svg": "<svg", "c.inkml": INKML})
+    command = [sys.executable, "-m", "inkbus.cli", "recognize", tmp_path, "-"]
+    done = subprocess.run(command, input=SVG, capture_output=True, text=True)
+    read = [line.split(":")[0] for line in done.stdout.splitlines()]
+    assert (done.returncode, read) == (1, [str(tmp_path / "a.svg"), str(tmp_path / "c.inkml"), "-"])
+    assert f"skipped {tmp_path / 'b.svg'}:1: not well-formed" in done.stderr
+    assert "1 file was skipped" in done.stderr
+    with pytest.raises(InkError, match=r"b\.svg"):
+        list(read_drawings([tmp_path]))
+
+
 def test_a_folder_with_ndjson_stands_for_that_alone(tmp_path, caplog):
     write(tmp_path, {"cover.png": "", "plots/a.svg": SVG, "cat/a.jsonl": '{"word": "cat", "drawing": []}'})
     assert [drawing.label for drawing in read_drawings([tmp_path])] == ["cat"]
-    assert f"skipped 2 of the files in {tmp_path}" in caplog.text
+    assert f"left out 2 of the files in {tmp_path}" in caplog.text
 
 
 def test_a_locked_folder_is_named_and_a_failing_one_ends_the_run(tmp_path, monkeypatch, caplog):
@@ -74,7 +106,7 @@ def test_litter_and_loops_are_passed_over(tmp_path):
         ("a.png", "", "the file is empty"),
         ("a.png", "hello", "not a PNG"),
         ("a.svg", "hello", "not well-formed XML"),
-        ("a.xml", "<html/>", "neither SVG nor InkML"),
+        ("a.xml", "<html/>", "not SVG, InkML or Xournal"),
         ("a.excalidraw", "[]", "not an Excalidraw file"),
     ],
 )

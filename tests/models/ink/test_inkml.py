@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from inkbus.models import InkError
-from inkbus.models.ink import read_drawings
+from inkbus.models.ink import read_bytes, read_drawings
 from tests.support.drawings import DATA, needs_data
 from tests.support.ink import strokes_in
 
@@ -54,6 +54,30 @@ def test_contexts(tmp_path, body):
     assert read(tmp_path, body) == [[[1, 2]]]
 
 
+@pytest.mark.parametrize(
+    ("view", "xs"),
+    [
+        ('traceDataRef="#a" from="2" to="3"', [[2, 3]]),
+        ('traceDataRef="#a" to="1"/><traceView traceDataRef="#a" from="3"', [[1], [3, 4]]),
+        ('traceDataRef="#g" from="2"', [[5, 6, 7]]),
+        ('traceDataRef="#g" from="1:3" to="2:2"', [[3, 4], [5, 6]]),
+        ('traceDataRef="#g" from="1:2" to="1:3"', [[2, 3]]),
+        ('traceDataRef="#v" to="1"', [[6]]),
+    ],
+)
+def test_a_view_shows_a_range(tmp_path, view, xs):
+    group = '<trace xml:id="a">1 0, 2 0, 3 0, 4 0</trace><trace xml:id="b">5 0, 6 0, 7 0</trace>'
+    defined = f'<traceGroup xml:id="g">{group}</traceGroup><traceView xml:id="v" traceDataRef="#b" from="2"/>'
+    strokes = read(tmp_path, f"<definitions>{defined}</definitions><traceView {view}/>")
+    assert [[x for x, _ in stroke] for stroke in strokes] == xs
+
+
+@pytest.mark.parametrize("kind", ["truth", "label", "normalizedLabel"])
+def test_an_annotation_is_the_label(kind):
+    notes = f'<annotation type="writer">7</annotation><annotation type="{kind}"> cat </annotation>'
+    assert next(read_bytes(f"<ink>{notes}</ink>".encode())).label == "cat"
+
+
 def test_times_and_continued_traces(tmp_path):
     body = (
         '<traceFormat><channel name="T" units="s"/><channel name="X"/><channel name="Y"/></traceFormat>'
@@ -73,6 +97,8 @@ def test_times_and_continued_traces(tmp_path):
         ("<trace>1e999 2</trace>", "a coordinate is beyond"),
         ('<trace contextRef="other.xml#a">1 2</trace>', "nothing in this file is named"),
         ('<context xml:id="a" contextRef="#a"/>', "in a circle"),
+        ('<traceView xml:id="a" traceDataRef="#a"/>', "in a circle"),
+        ('<traceView traceDataRef="#a" from="0"/>', "not a place"),
         ('<traceFormat><channel name="X"/></traceFormat>', "no channels named X and Y"),
     ],
 )

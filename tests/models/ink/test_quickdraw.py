@@ -1,9 +1,10 @@
 import gzip
+import json
 
 import pytest
 
 from inkbus.models import InkError
-from inkbus.models.ink import quickdraw, read_drawings
+from inkbus.models.ink import read_drawings, streams
 
 CAT = '{"word": "猫", "key_id": 7, "drawing": [[[0, 5], [1, 6], [0, 16]], [[], []], [[2.5], [3]]]}'
 
@@ -19,8 +20,12 @@ def contents(*paths):
         ("a.ndjson", f"\ufeff{CAT}\r\n\r\n  {CAT}".encode()),
         ("a.txt", f"{CAT}\r{CAT}\r".encode()),
         ("a.NDJSON.GZ", gzip.compress(f"{CAT}\n".encode(), mtime=0) * 2),
+        ("a", gzip.compress(f"{CAT}\r\n{CAT}\r\n".encode("utf-16"), mtime=0)),
+        ("a.json", f"[{CAT}, {CAT}]".encode()),
+        ("a.json", json.dumps([json.loads(CAT)] * 2, indent=2).encode("utf-16")),
+        ("a.ndjson", f"{json.dumps(json.loads(CAT), indent=2)}\n".encode() * 2),
     ],
-    ids=["plain", "windows", "old mac", "gzip"],
+    ids=["plain", "windows", "old mac", "gzip", "powershell", "array", "indented", "jq"],
 )
 def test_files_as_people_save_them(tmp_path, name, data):
     (tmp_path / name).write_bytes(data)
@@ -57,11 +62,11 @@ def test_a_bad_line_is_named(tmp_path, bad, cause):
     ("name", "data", "cause"),
     [
         ("a.ndjson", b"\n", "is empty"),
-        ("a.ndjson", CAT.encode("utf-16"), "not UTF-8"),
+        ("a.ndjson", CAT.encode("shift_jis"), "not UTF-8"),
         ("a.gz", gzip.compress(CAT.encode(), mtime=0)[:-12], "cannot be read"),
-        ("a.gz", gzip.compress(b"0" * (quickdraw.MAX_LINE_LENGTH + 9), 1, mtime=0), "longer than"),
+        ("a.gz", gzip.compress(b"{" * (streams.MAX_LINE_LENGTH + 9), 1, mtime=0), "longer than"),
     ],
-    ids=["empty", "utf-16", "cut", "endless line"],
+    ids=["empty", "shift_jis", "cut", "endless line"],
 )
 def test_an_unreadable_file_is_named(tmp_path, name, data, cause):
     (tmp_path / name).write_bytes(data)

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from inkbus.models import InkError
-from inkbus.models.ink import markup, svg
+from inkbus.models.ink import read_bytes
 from tests.support.ink import distance, strokes_in
 
 BAR = '<path d="M10 20H50"/>'
@@ -15,7 +15,7 @@ T = np.linspace(0, 1, 100)
 
 
 def svg_strokes(text):
-    return svg.strokes_of(markup.parse(text.encode()))
+    return next(read_bytes(text.encode())).strokes
 
 
 def document(body, paint='stroke="black" fill="none"'):

@@ -1,13 +1,13 @@
 """Finding the ink in a picture of a line drawing."""
 
-from typing import BinaryIO
+from typing import Any, BinaryIO
 
 import numpy as np
 from PIL import Image, ImageChops
 from scipy import ndimage
 
 from inkbus.models.arrays import Bytes, Doubles
-from inkbus.models.ink import pictures, skeleton
+from inkbus.models.ink.pictures import opening, skeleton
 from inkbus.models.ink.points import check_size
 
 LONGEST = 2048
@@ -27,13 +27,23 @@ _COARSE = 96
 
 def strokes_of(file: BinaryIO) -> list[Doubles]:
     """In the upright picture's pixels."""
-    picture, full = pictures.decode(file, LONGEST)
-    contrast = _contrast(picture)
+    picture, full = opening.decode(file, LONGEST)
+    return [line * full / picture.size for line in _strokes(_contrast(picture))]
+
+
+def strokes_of_levels(levels: np.ndarray[Any, Any]) -> list[Doubles]:
+    """From how much ink each pixel holds, on any scale."""
+    with np.errstate(all="ignore"):
+        shares = np.nan_to_num(levels / np.float64(levels.max())).clip(0, 1)
+    return _strokes(Image.fromarray((255 * shares).astype(np.uint8)))
+
+
+def _strokes(contrast: Image.Image) -> list[Doubles]:
     counts = np.array(contrast.histogram())
     if not counts[FAINTEST:].any():
         return []
     # The strongest ink is judged by several pixels, so that one hot pixel does not outshine a pencil.
-    peak = max(FAINTEST, 255 - int(np.searchsorted(counts[::-1].cumsum(), max(picture.size) / 50)))
+    peak = max(FAINTEST, 255 - int(np.searchsorted(counts[::-1].cumsum(), max(contrast.size) / 50)))
     floor = max(PALE * peak, 0.75 * FAINTEST)
     box = _without_specks(contrast, floor, peak)
     if box is None:
@@ -43,7 +53,7 @@ def strokes_of(file: BinaryIO) -> list[Doubles]:
     ink = levels >= np.maximum(floor, EDGE * ndimage.maximum_filter(levels, reach))
     scale = np.array([box[2] - box[0], box[3] - box[1]]) / ink.shape[::-1]
     lines = skeleton.trace(ink, levels / peak)
-    return [((line + 0.5) * scale + box[:2]) * full / picture.size for line in lines]
+    return [(line + 0.5) * scale + box[:2] for line in lines]
 
 
 def _without_specks(contrast: Image.Image, floor: float, peak: int) -> tuple[int, int, int, int] | None:

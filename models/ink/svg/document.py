@@ -9,10 +9,11 @@ from svgelements import Color, Length, Matrix, Viewbox
 
 from inkbus.models.arrays import Doubles
 from inkbus.models.errors import InkError
-from inkbus.models.ink import curves, figures, markup, styles
+from inkbus.models.ink import figures, markup
 from inkbus.models.ink.markup import Element
 from inkbus.models.ink.points import MAX_POINTS, bounded, check_size
-from inkbus.models.ink.shapes import Shape, ink_of
+from inkbus.models.ink.svg import curves, styles
+from inkbus.models.ink.svg.shapes import Shape, ink_of
 
 MAX_NUMBERS = 2 * MAX_POINTS
 """In paths and polygons, counted each time that `use` repeats them."""

@@ -6,15 +6,19 @@ from os import PathLike
 from typing import BinaryIO
 
 import numpy as np
+import pillow_heif
 from PIL import ExifTags, Image, UnidentifiedImageError
 
 from inkbus.models.errors import InkError
 
 MAX_PIXELS = 120_000_000
-FORMATS = ("PNG", "JPEG", "WEBP", "TIFF", "BMP", "GIF")
+FORMATS = ("PNG", "JPEG", "WEBP", "TIFF", "BMP", "GIF", "AVIF", "HEIF")
 
 Size = tuple[int, int]
 
+pillow_heif.register_heif_opener(thumbnails=False, depth_images=False, aux_images=False)
+
+_DAMAGE = OSError, ValueError, SyntaxError, EOFError, TypeError, OverflowError, RuntimeError, struct.error
 _TOO_LARGE = f"the picture has more than {MAX_PIXELS // 10**6} megapixels"
 _UPRIGHT = {
     2: Image.Transpose.FLIP_LEFT_RIGHT,
@@ -46,8 +50,10 @@ def decode(source: str | PathLike[str] | BinaryIO, longest: int) -> tuple[Image.
     except Image.DecompressionBombError:
         raise InkError(_TOO_LARGE) from None
     except UnidentifiedImageError:
-        raise InkError("not a PNG, JPEG, WebP, TIFF, BMP or GIF picture, or its start is damaged") from None
-    except (OSError, ValueError, SyntaxError, EOFError, TypeError, OverflowError, struct.error) as error:
+        raise InkError(
+            "not a PNG, JPEG, WebP, TIFF, BMP, GIF, HEIC or AVIF picture, or its start is damaged"
+        ) from None
+    except _DAMAGE as error:
         raise InkError(f"the picture cannot be read: {getattr(error, 'strerror', None) or error}") from None
 
 

@@ -42,7 +42,7 @@ def ink_of(shapes: list[Shape], page: Doubles) -> list[Doubles]:
         else:
             strokes += shape.lines
     if slender:
-        from inkbus.models.ink.outlines import middles  # It needs scipy, which is slow to import.
+        from inkbus.models.ink.svg.outlines import middles  # It needs scipy, which is slow to import.
 
         strokes += middles(slender, box)
     return strokes

@@ -3,7 +3,7 @@
 import numpy as np
 
 from inkbus.models.arrays import Doubles, Indices
-from inkbus.models.ink import skeleton
+from inkbus.models.ink.pictures import skeleton
 
 MAX_CROSSINGS = 3_000_000
 """Of an edge and a row of pixels. A drawing with more is no sketch, and keeps its outlines."""

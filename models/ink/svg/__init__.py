@@ -1,0 +1,1 @@
+"""SVG: the strokes that someone would draw to copy what a browser shows."""
