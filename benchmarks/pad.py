@@ -56,7 +56,7 @@ def main() -> None:
         heading("Pen-up to painted guess", "Strokes", "p50, ms", "p95, ms", "Most, ms")
         for name in "A pad", "A pad, and a wall on the same machine":
             if "wall" in name:
-                browser.new_page().goto(f"{gateway.url}/wall")
+                browser.new_page().goto(gateway.link("wall"))
             spans = milliseconds(pad, drawings, given.seconds)
             row(name, len(spans), *(f"{value:.0f}" for value in np.percentile(spans, [50, 95, 100])))
 

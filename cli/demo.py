@@ -1,8 +1,8 @@
 """`inkbus demo`"""
 
+from inkbus.cli.child_daemon import private_daemon
 from inkbus.cli.output import say, summary
 from inkbus.cli.pace import draw_at_pace
-from inkbus.cli.private import private_daemon
 from inkbus.cli.samples import SAMPLES
 from inkbus.clients import Client
 

@@ -13,6 +13,7 @@ from inkbus.cli import (
     forget,
     index,
     keys,
+    names,
     pen,
     proxy,
     recognize,
@@ -39,7 +40,7 @@ app = typer.Typer(
     result_callback=fail_if_any_skipped,
 )
 for command in (
-    *(serve.serve, web.web, status.status, keys.keys, proxy.proxy),
+    *(serve.serve, web.web, names.names, status.status, keys.keys, proxy.proxy),
     *(demo.demo, pen.pen, replay.replay, watch.watch, teach.teach, forget.forget, taught.taught),
     *(recognize.recognize, explain.explain, index.index, search.search),
     *(evaluate.evaluate, train.train, train.train_encoder),

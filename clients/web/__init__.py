@@ -1,1 +1,1 @@
-"""The browser pad, the wall, and the gateway that carries their messages. See docs/pad.md."""
+"""The pad, the wall and the game, and the gateway between them and the daemon. See docs/web-api.md."""

@@ -1,4 +1,4 @@
-"""Who may open which page: the names that the gateway answers to, and its tokens."""
+"""Who may use the gateway: the names that it answers to, the sites that it admits, and its tokens."""
 
 import hmac
 import ipaddress
@@ -33,14 +33,24 @@ def _is_address(host: str) -> bool:
     return True
 
 
+def origin_of(text: str) -> str:
+    """As a browser spells it in its Origin header."""
+    found = re.fullmatch(r"([a-z][a-z0-9+.-]*)://([a-z0-9._-]+|\[[0-9a-f:]+\])(:\d+)?/?", text.lower())
+    if found is None:
+        raise ValueError(
+            f"--allow-origin takes a scheme, a host and a port, as in http://localhost:5173, not {text!r}"
+        )
+    scheme, host, port = found.groups("")
+    return f"{scheme}://{host}{'' if (scheme, port) in (('http', ':80'), ('https', ':443')) else port}"
+
+
 class Access:
     def __init__(self, folder: Path, network: str | None, kiosk: bool) -> None:
         host = self._network = network and network.strip("[]").lower()
         if host is not None and not (_is_address(host) or re.fullmatch(r"[a-z0-9._-]+", host)):
             raise ValueError(f"--network takes this machine's name or address alone, not {network!r}")
-        self.tokenless: Role | None = None if network else "pad" if kiosk else "operator"
-        """The role of whoever has no token. A kiosk's visitors are at the machine itself."""
-        self.tokens = {} if self.tokenless == "operator" else _tokens(folder / "tokens.json")
+        self._kiosk = kiosk
+        self._tokens = _tokens(folder / "tokens.json")
 
     @property
     def interface(self) -> str | None:
@@ -56,9 +66,15 @@ class Access:
         return host in ("localhost", LOOPBACK, "::1")
 
     def role(self, token: str) -> Role | None:
-        given = token.encode()
-        matches = [role for role, held in self.tokens.items() if hmac.compare_digest(held.encode(), given)]
-        return matches[0] if matches else self.tokenless
+        """Without a token one may draw, on this machine alone. With a wrong one, nothing."""
+        if not token:
+            return None if self._network else "pad"
+        given = token.encode(errors="replace")
+        matches = [role for role, held in self._tokens.items() if hmac.compare_digest(held.encode(), given)]
+        return matches[0] if matches else None
+
+    def may_teach(self, role: Role) -> bool:
+        return role == "operator" and not self._kiosk
 
     def links(self, scheme: str, port: int, with_tokens: bool) -> dict[Role, str]:
         host = self._network or LOOPBACK
@@ -67,10 +83,15 @@ class Access:
         links = {
             role: f"{scheme}://{f'[{host}]' if ':' in host else host}:{port}{PATHS[role]}" for role in ROLES
         }
-        for role, token in self.tokens.items():
-            if with_tokens and role != self.tokenless:
-                links[role] += f"#token={token}"
-        return links
+        if not with_tokens:
+            return links
+        tokens = dict(self._tokens)
+        if not self._network:
+            # The pad on this machine is its owner's, unless visitors stand at it.
+            tokens["pad"] = "" if self._kiosk else tokens["operator"]
+        return {
+            role: f"{link}#token={tokens[role]}" if tokens[role] else link for role, link in links.items()
+        }
 
 
 def _tokens(path: Path) -> dict[Role, str]:

@@ -4,9 +4,10 @@ import asyncio
 import time
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from typing import cast
 
-from inkbus.clients.web.uplink import Uplink
-from inkbus.protocol.replies import Closed, Update
+from inkbus.clients.web.daemon_socket import DaemonSocket
+from inkbus.protocol.replies import Closed, Ink, Update
 from inkbus.protocol.topics import topic
 
 QUIET_SECONDS = 30.0
@@ -14,17 +15,21 @@ QUIET_SECONDS = 30.0
 
 
 @dataclass
-class Live:
+class LiveCanvas:
     epoch: str
     updates: dict[type, Update] = field(default_factory=dict)
     """The latest of each type."""
     heard: float = 0.0
 
+    @property
+    def ink(self) -> Ink | None:
+        return cast(Ink | None, self.updates.get(Ink))
+
 
 class Feed:
-    def __init__(self, link: Uplink, changed: Callable[[], None]) -> None:
+    def __init__(self, link: DaemonSocket, changed: Callable[[], None]) -> None:
         self.link = link
-        self.canvases: dict[str, Live] = {}
+        self.canvases: dict[str, LiveCanvas] = {}
         self._changed = changed
         self._retrieving = False
         for kind in "closed", "ink", "recognition":
@@ -74,5 +79,5 @@ class Feed:
                 del self.canvases[update.canvas]
             return
         if live is None or live.epoch != update.epoch:
-            live = self.canvases[update.canvas] = Live(update.epoch)
+            live = self.canvases[update.canvas] = LiveCanvas(update.epoch)
         live.updates[type(update)], live.heard = update, time.monotonic()

@@ -1,30 +1,39 @@
-"""Admits each WebSocket, and gives it the relay and the wall that its role allows."""
+"""Admits each WebSocket, and gives it the relay, the wall and the game that its role allows."""
 
 import asyncio
+import logging
 import secrets
 from collections import Counter
-from contextlib import closing
+from contextlib import closing, suppress
 from functools import partial
 
 import zmq
 import zmq.asyncio
 from aiohttp import WSCloseCode, web
 
-from inkbus.clients.web import relay
-from inkbus.clients.web.access import Access
-from inkbus.clients.web.curation import Curation
-from inkbus.clients.web.lists import read_names, read_unfit
-from inkbus.clients.web.messages import Hangup, Hello, Moderate, Welcome
-from inkbus.clients.web.page import Fields, Page, parsed
-from inkbus.clients.web.settings import Settings
-from inkbus.clients.web.uplink import Uplink
+from inkbus.clients.web.access import Access, Role
+from inkbus.clients.web.daemon_calls import DaemonCalls
+from inkbus.clients.web.daemon_socket import DaemonSocket
+from inkbus.clients.web.game import Game
+from inkbus.clients.web.list_check import remarks
+from inkbus.clients.web.lists import DEFAULT_UNFIT, Lists
+from inkbus.clients.web.messages import Fields, Hangup, Hello, Moderate, Round, Welcome, parsed
+from inkbus.clients.web.metrics import GatewayMetrics
+from inkbus.clients.web.page import Page
+from inkbus.clients.web.relay import PageRelay, pad_name
+from inkbus.clients.web.result_filter import ResultFilter
+from inkbus.clients.web.rights import DRAWING, TEACHING, WATCHING, Rights
+from inkbus.clients.web.settings import GatewaySettings
 from inkbus.clients.web.wall import Wall
 from inkbus.protocol.errors import Code, ProtocolError
 
+log = logging.getLogger(__name__)
+
 MAX_PAGES = 128
-"""Each takes five file descriptors, of the 1,024 that a process usually has."""
 SPARE_PAGES = 8
 """More, for walls and operators alone, so that pads cannot keep them out."""
+DESCRIPTORS = 4 * (MAX_PAGES + SPARE_PAGES) + 100
+"""What the gateway needs beside its connections: most are for each page's socket to the daemon."""
 MAX_UNNAMED = 32
 """Connections from one address that have yet to say hello. They take no page's place."""
 HELLO_SECONDS = 5.0
@@ -33,26 +42,38 @@ KIOSK_GRACE = 1.0
 
 
 class Gateway:
-    def __init__(self, settings: Settings, context: zmq.asyncio.Context) -> None:
-        self._settings = settings
+    def __init__(self, settings: GatewaySettings, context: zmq.asyncio.Context) -> None:
+        self.settings = settings
+        self.pages: dict[Page, int] = {}
+        """Each with the descriptor of its connection."""
+        self.metrics = GatewayMetrics(lambda: len(self.pages))
         self._context = context
-        self._pages: set[Page] = set()
         self._unnamed: Counter[str | None] = Counter()
-        self._pads: dict[str, Page] = {}
+        self._pads: dict[str, PageRelay] = {}
+        self._lists_are_new = asyncio.Event()
         self._read_lists()
-        for address in settings.listen, settings.publish:
-            self._link(zmq.SUB, address).close()  # A bad address stops the start, not the first page.
+        self._connect(zmq.SUB, settings.publish).close()  # A bad address stops the start, not the first wall.
         self.access = Access(settings.state, settings.network, kiosk=settings.pause is not None)
-        self._wall = Wall(
-            settings.state / "wall.json",
-            partial(self._link, zmq.SUB, settings.publish),
-            lambda: self._curation,
-        )
+        subscribe = partial(self._connect, zmq.SUB, settings.publish)
+        self._wall = Wall(settings.state / "wall.json", subscribe, lambda: self._results)
+        self._game = settings.game and Game(settings.game, self.metrics)
+        self._own_socket = self._connect(zmq.DEALER, settings.listen)
+        self.calls = DaemonCalls(self._own_socket)
+
+    async def run(self) -> None:
+        await asyncio.gather(self.calls.run(), self._check_lists())
+
+    def close(self) -> None:
+        self._own_socket.close()
 
     def reload(self) -> None:
         """Read the lists again. If one is broken this raises, and the old ones stay."""
         self._read_lists()
         self._wall.wake()
+
+    def rights(self, role: Role) -> Rights:
+        types = WATCHING if role == "wall" else TEACHING if self.access.may_teach(role) else DRAWING
+        return Rights(types, lambda: self._results)
 
     async def connect(self, request: web.Request) -> web.StreamResponse:
         if self._unnamed[request.remote] >= MAX_UNNAMED:
@@ -68,7 +89,7 @@ class Gateway:
         return page.socket
 
     def dismiss_all(self) -> None:
-        for page in self._pages:
+        for page in self.pages:
             page.dismiss(WSCloseCode.GOING_AWAY)
 
     async def _greet(self, page: Page, request: web.Request) -> Hello | None:
@@ -87,60 +108,86 @@ class Gateway:
         if hello is None:
             return WSCloseCode.POLICY_VIOLATION
         role = self.access.role(hello.token)
-        if role not in (hello.page, "operator"):
+        if role is None or role not in (hello.page, "operator"):
             return Hangup.REFUSED
-        if len(self._pages) >= MAX_PAGES + (0 if hello.page == "pad" else SPARE_PAGES):
+        if len(self.pages) >= MAX_PAGES + (0 if hello.page == "pad" else SPARE_PAGES):
             return WSCloseCode.TRY_AGAIN_LATER
-        teach = hello.page == "pad" and role == "operator" and self._settings.pause is None
-        self._pages.add(page)
+        teach, names = hello.page == "pad" and self.access.may_teach(role), self._lists.names
+        self.pages[page] = page.descriptor
         try:
-            await page.send(Welcome(teach=teach, pause=self._settings.pause, names=self._curation.names))
-            with closing(self._link(zmq.DEALER, self._settings.listen)) as link:
+            await page.send(
+                Welcome(teach=teach, pause=self.settings.pause, names=names, language=self._lists.language)
+            )
+            with closing(self._connect(zmq.DEALER, self.settings.listen)) as daemon:
                 if hello.page == "pad":
-                    await self._serve_pad(page, link, hello.secret or secrets.token_hex(), teach)
+                    await self._serve_pad(page, daemon, role, pad_name(hello.secret or secrets.token_hex()))
                 else:
-                    await self._serve_wall(page, link, hello.page == "operator")
+                    await self._serve_wall(page, daemon, hello.page == "operator")
         finally:
-            self._pages.remove(page)
+            del self.pages[page]
         return page.dismissal.result()
 
-    async def _serve_pad(self, page: Page, link: Uplink, secret: str, teach: bool) -> None:
-        canvas = relay.canvas_name(secret)
-        allowed = relay.TEACHING if teach else relay.DRAWING
-        pad = relay.Relay(page, link, allowed, canvas, lambda: self._curation)
-        jobs = [page.answer(pad.forward), pad.pass_replies(), pad.pass_changes(), pad.beat()]
-        if self._settings.pause is not None:
-            jobs.append(pad.close_after(self._settings.pause + KIOSK_GRACE))
+    async def _serve_pad(self, page: Page, daemon: DaemonSocket, role: Role, name: str) -> None:
+        pad = PageRelay(page, daemon, self.rights(role), name)
+
+        async def handle(request: Fields) -> None:
+            match request.get("type"), self._game:
+                case "active", _:
+                    pad.note_activity()
+                case "play", Game() as game:
+                    known = await self.calls.describe()
+                    await page.reply(request, game.plan(self._lists.prompts, known, self._results))
+                case "round", Game() as game:
+                    await page.reply(request, await game.record(parsed(request, Round), self._lists.prompts))
+                case _:
+                    await pad.forward(request)
+
+        jobs = [page.answer(handle), pad.pass_replies(self.metrics.count), pad.pass_changes(), pad.beat()]
+        if self.settings.pause is not None:
+            jobs.append(pad.close_after(self.settings.pause + KIOSK_GRACE))
         # The same secret again is a page whose last connection died unnoticed, or a copy of its tab.
-        before, self._pads[canvas] = self._pads.get(canvas), page
+        before, self._pads[name] = self._pads.get(name), pad
         if before is not None:
-            before.dismiss(Hangup.REPLACED)
+            pad.canvases |= before.canvases
+            before.page.dismiss(Hangup.REPLACED)
         try:
             await page.run(*jobs)
         finally:
-            if self._pads.get(canvas) is page:
-                del self._pads[canvas]
-                await pad.close()
+            if self._pads.get(name) is pad:
+                del self._pads[name]
+                await pad.close_canvases()
 
-    async def _serve_wall(self, page: Page, link: Uplink, operator: bool) -> None:
-        fetcher = relay.Relay(page, link, relay.WATCHING, "", lambda: self._curation)
+    async def _serve_wall(self, page: Page, daemon: DaemonSocket, operator: bool) -> None:
+        fetcher = PageRelay(page, daemon, self.rights("wall"))
 
         async def handle(request: Fields) -> None:
             if request.get("type") != "moderate":
                 await fetcher.forward(request)
             elif operator:
-                self._wall.moderate(parsed(request, Moderate))
+                await self._wall.moderate(parsed(request, Moderate))
             else:
                 raise ProtocolError(Code.FORBIDDEN, "type: only the operator may moderate", "type")
 
-        await page.run(
-            page.answer(handle), fetcher.pass_replies(), link.follow(), self._wall.show(page, operator)
-        )
+        replies = fetcher.pass_replies(self.metrics.count)
+        await page.run(page.answer(handle), replies, daemon.follow(), self._wall.show(page, operator))
 
-    def _link(self, kind: int, address: str) -> Uplink:
-        return Uplink(self._context, kind, address, self._settings.key)
+    def _connect(self, kind: int, address: str) -> DaemonSocket:
+        return DaemonSocket(self._context, kind, address, self.settings.key)
 
     def _read_lists(self) -> None:
-        given = self._settings
-        names = read_names(given.names) if given.names else {}
-        self._curation = Curation(read_unfit(given.unfit), names)
+        given = self.settings
+        self._lists = Lists.read(given.unfit, given.names, given.game.prompts if given.game else None)
+        self._results = ResultFilter(self._lists.unfit, self._lists.names, given.unfit != DEFAULT_UNFIT)
+        self._lists_are_new.set()
+
+    async def _check_lists(self) -> None:
+        """Only the daemon knows the labels, so this waits for it."""
+        while True:
+            await self._lists_are_new.wait()
+            await self.calls.up.wait()
+            with suppress(ProtocolError):
+                known = await self.calls.describe()
+                self._lists_are_new.clear()
+                for remark in await asyncio.to_thread(remarks, self._lists, known, self._results):
+                    log.info("%s", remark)
+            await asyncio.sleep(0.5)

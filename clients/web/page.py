@@ -1,25 +1,19 @@
 """A page's WebSocket: JSON messages, within limits on size, rate and patience."""
 
 import asyncio
-import time
 from collections.abc import Awaitable, Callable, Coroutine
-from typing import Any, TypeVar
+from typing import Any
 
 import msgspec
 from aiohttp import WSMsgType, web
 
+from inkbus.clients.web.messages import Fields, id_of
+from inkbus.clients.web.rate_limit import RateLimit
 from inkbus.protocol import limits
 from inkbus.protocol.errors import Code, ProtocolError
 from inkbus.protocol.replies import Error
 from inkbus.protocol.requests import Message
 
-M = TypeVar("M", bound=Message)
-Fields = dict[str, Any]
-
-BYTES_PER_SECOND = 1024 * 1024
-LEAST_BYTES = 2048
-"""What a small message counts for, which makes 512 a second."""
-BURST_SECONDS = 2.0
 STALL_SECONDS = 10.0
 """A page that takes nothing in for this long is dropped."""
 HEARTBEAT_SECONDS = 10.0
@@ -32,21 +26,29 @@ class Page:
         )
         self.dismissal: asyncio.Future[int] = asyncio.Future()
         """The code to hang up with, once the gateway wants to."""
-        self._paid_until = 0.0
+        self._rate = RateLimit()
+
+    @property
+    def descriptor(self) -> int:
+        """That of its connection."""
+        connection = self.socket.get_extra_info("socket")
+        return -1 if connection is None else int(connection.fileno())
 
     async def send(self, message: Message) -> None:
         """Waits while the socket's buffer is full, so nothing queues up here."""
         async with asyncio.timeout(STALL_SECONDS):
             await self.socket.send_str(msgspec.json.encode(message).decode())
 
+    async def reply(self, request: Fields, message: Message) -> None:
+        await self.send(msgspec.structs.replace(message, id=id_of(request)))
+
     async def receive(self) -> Fields:
         """Raises `ConnectionError` when the page has gone. A page that sends too fast is read more slowly."""
-        await asyncio.sleep(max(0.0, self._paid_until - time.monotonic() - BURST_SECONDS))
+        await self._rate.wait()
         frame = await self.socket.receive()
         if frame.type not in (WSMsgType.TEXT, WSMsgType.BINARY):
             raise ConnectionError
-        cost = max(len(frame.data), LEAST_BYTES) / BYTES_PER_SECOND
-        self._paid_until = max(self._paid_until, time.monotonic()) + cost
+        self._rate.charge(len(frame.data))
         try:
             return msgspec.json.decode(frame.data, type=Fields)
         except (msgspec.DecodeError, UnicodeDecodeError, RecursionError) as error:
@@ -60,9 +62,11 @@ class Page:
                 request = await self.receive()
                 await handle(request)
             except ProtocolError as error:
-                id = request.get("id")
-                id = id if type(id) is int and 0 <= id <= limits.MAX_INTEGER else None
-                await self.send(Error(id=id, code=error.code, message=str(error), field=error.field))
+                canvas = request.get("canvas")
+                canvas = canvas[: limits.MAX_NAME_LENGTH] if isinstance(canvas, str) else None
+                await self.reply(
+                    request, Error(code=error.code, message=str(error), field=error.field, canvas=canvas)
+                )
 
     async def run(self, *jobs: Coroutine[Any, Any, None]) -> None:
         """Run endless jobs until the page is dismissed, or one of them raises."""
@@ -81,10 +85,3 @@ class Page:
     def dismiss(self, code: int) -> None:
         if not self.dismissal.done():
             self.dismissal.set_result(code)
-
-
-def parsed(request: Fields, kind: type[M]) -> M:
-    try:
-        return msgspec.convert(request, kind)
-    except msgspec.ValidationError as error:
-        raise ProtocolError(Code.BAD_FIELD, str(error)[:200]) from None

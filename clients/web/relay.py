@@ -1,89 +1,109 @@
-"""Carries a page's requests to the daemon, as far as its rights go, and the replies back."""
+"""Carries a page's requests to the daemon, as far as its rights go, and the replies back.
+
+A page reaches only its own canvases. At the daemon, its unnamed one has the pad's name, and each other one
+has the pad's name, a dot, and the page's name for it.
+"""
 
 import asyncio
 import hashlib
 import math
+import re
 import time
 from collections.abc import Callable
-from typing import Any, get_args
+from typing import Annotated
 
 import msgspec
+from msgspec.structs import replace
 
-from inkbus.clients.web.curation import Curation
-from inkbus.clients.web.messages import Daemon
-from inkbus.clients.web.page import HEARTBEAT_SECONDS, Fields, Page
-from inkbus.clients.web.uplink import Uplink
+from inkbus.clients.web.daemon_socket import DaemonSocket
+from inkbus.clients.web.messages import DaemonState, Fields, parsed
+from inkbus.clients.web.page import HEARTBEAT_SECONDS, Page
+from inkbus.clients.web.rights import REQUESTS, WATCHING, Rights, frame_of
 from inkbus.protocol import requests
 from inkbus.protocol.codec import encode
 from inkbus.protocol.errors import Code, ProtocolError
-from inkbus.protocol.limits import MAX_NAME_LENGTH
+from inkbus.protocol.replies import Reply
+
+MAX_CANVASES = 16
+MAX_OWN_NAME = 100
 
 
-def _types(union: Any) -> frozenset[str]:
-    return frozenset(kind.__struct_config__.tag for kind in get_args(union))
+class _Addressed(msgspec.Struct):
+    canvas: Annotated[str, msgspec.Meta(min_length=1, max_length=MAX_OWN_NAME)] | None = None
 
 
-WATCHING = frozenset({"fetch"})
-DRAWING = _types(requests.Drawing) | WATCHING
-TEACHING = _types(requests.Request)
-
-
-def canvas_name(secret: str) -> str:
+def pad_name(secret: str) -> str:
     return f"pad-{hashlib.sha256(secret.encode()).hexdigest()[:16]}"
 
 
-class Relay:
-    def __init__(
-        self, page: Page, link: Uplink, allowed: frozenset[str], canvas: str, curation: Callable[[], Curation]
-    ) -> None:
-        self._page = page
-        self._link = link
-        self._allowed = allowed
-        self._canvas = canvas
-        self._curation = curation
-        self._last_drawn = math.inf
+def owner(canvas: str) -> str:
+    """The pad that a canvas belongs to. Any other pen is known only by its canvas's name."""
+    found = re.match(r"pad-[0-9a-f]{16}(?=\.)", canvas)
+    return found[0] if found else canvas
+
+
+class PageRelay:
+    def __init__(self, page: Page, daemon: DaemonSocket, rights: Rights, pad: str = "") -> None:
+        self.page = page
+        self.canvases: set[str] = set()
+        """Those that the page has opened and not closed, under the daemon's names."""
+        self._daemon = daemon
+        self._rights = rights
+        self._pad = pad
+        self._last_active = math.inf
 
     async def forward(self, request: Fields) -> None:
-        """The daemon validates the rest. Whatever canvas a request names, it goes to the page's own."""
-        kind = request.get("type")
-        if not isinstance(kind, str) or kind not in TEACHING:
-            raise ProtocolError(Code.UNKNOWN_TYPE, "type: it is absent or unknown", "type")
-        if kind not in self._allowed:
-            raise ProtocolError(Code.FORBIDDEN, f"type: this page may not send `{kind}`", "type")
-        label = request.get("label")
-        if kind == "teach" and isinstance(label, str) and not self._curation().shows(label[:MAX_NAME_LENGTH]):
-            message = "label: no page would show it, since it is on the list of unfit words; see --unfit"
-            raise ProtocolError(Code.FORBIDDEN, message, "label")
-        try:
-            frame = msgspec.msgpack.encode(request | {"canvas": self._canvas})
-        except (OverflowError, RecursionError) as error:
-            raise ProtocolError(Code.BAD_MESSAGE, f"the message cannot be sent on: {error}") from None
+        kind = self._rights.check(request)
+        canvas = self._canvas(request) if "canvas" in REQUESTS[kind].__struct_fields__ else None
+        frame = frame_of(request | {"canvas": canvas})
+        if kind in ("open", "sync") and canvas is not None:
+            if len(self.canvases | {canvas}) > MAX_CANVASES:
+                message = f"canvas: a socket holds {MAX_CANVASES} canvases; close one first"
+                raise ProtocolError(Code.FULL, message, "canvas")
+            self.canvases.add(canvas)
+        elif kind == "close":
+            self.canvases.discard(canvas)
         if kind not in WATCHING:
-            self._last_drawn = time.monotonic()
-        await self._link.send(frame)
+            self.note_activity()
+        await self._daemon.send(frame)
 
-    async def pass_replies(self) -> None:
+    def note_activity(self) -> None:
+        self._last_active = time.monotonic()
+
+    async def pass_replies(self, count: Callable[[Reply], None]) -> None:
+        prefix = f"{self._pad}."
         while True:
-            reply = await self._link.receive()
-            await self._page.send(self._curation().apply(reply))
+            reply = self._rights.shown(await self._daemon.receive())
+            count(reply)
+            if (canvas := getattr(reply, "canvas", None)) and canvas.startswith(prefix):
+                reply = replace(reply, canvas=canvas.removeprefix(prefix))
+            await self.page.send(reply)
 
     async def pass_changes(self) -> None:
-        async for up in self._link.changes():
-            await self._page.send(Daemon(up=up))
+        async for up in self._daemon.changes():
+            await self.page.send(DaemonState(up=up))
 
     async def beat(self) -> None:
         await asyncio.sleep(0.5)  # Time to connect, so that a page does not flash a warning as it opens.
         while True:
-            await self._page.send(Daemon(up=self._link.up))
+            await self.page.send(DaemonState(up=self._daemon.up))
             await asyncio.sleep(HEARTBEAT_SECONDS)
 
     async def close_after(self, pause: float) -> None:
         """Take an abandoned drawing off the wall, even if its page is frozen or does not clear."""
+        if self.canvases:
+            self.note_activity()
         while True:
-            await asyncio.sleep(min(pause, self._last_drawn + pause - time.monotonic()))
-            if time.monotonic() >= self._last_drawn + pause:
-                self._last_drawn = math.inf
-                await self.close()
+            await asyncio.sleep(min(pause, self._last_active + pause - time.monotonic()))
+            if time.monotonic() >= self._last_active + pause:
+                self._last_active = math.inf
+                await self.close_canvases()
 
-    async def close(self) -> None:
-        await self._link.send(encode(requests.Close(canvas=self._canvas)))
+    async def close_canvases(self) -> None:
+        closing, self.canvases = self.canvases, set()
+        for canvas in closing:
+            await self._daemon.send(encode(requests.Close(canvas=canvas)))
+
+    def _canvas(self, request: Fields) -> str:
+        own = parsed(request, _Addressed).canvas
+        return self._pad if own in (None, self._pad) else f"{self._pad}.{own}"

@@ -8,6 +8,14 @@ from pathlib import Path
 from tests.support.daemon import INKBUS, eventually
 
 
+def has_ended(pid):
+    """Where nothing reaps orphans, they stay as zombies."""
+    try:
+        return Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()[0] == "Z"
+    except OSError:
+        return True
+
+
 class Gateway:
     """Keeps its port and its state when it is started again."""
 
@@ -33,11 +41,16 @@ class Gateway:
     def token(self, page):
         return self.link(page).partition("#token=")[2]
 
+    @property
+    def children(self):
+        lists = Path(f"/proc/{self.process.pid}/task").glob("*/children")
+        return [int(pid) for each in lists for pid in each.read_text().split()]
+
     def start(self):
         with (self.folder / "log").open("w") as log:
             command = [*self._command, "--port", str(self.port)]
             self.process = subprocess.Popen(command, stdout=log, stderr=log, **self._options)
-        eventually(lambda: "operator" in self.log or self.process.poll() is not None, 240)
+        eventually(lambda: "  operator" in self.log or self.process.poll() is not None, 240)
         assert self.process.poll() is None, self.log
         self.url = self.log.split("ready: pad=")[1].split()[0].rstrip("/")
         self.port = int(self.url.rpartition(":")[2])

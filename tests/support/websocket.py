@@ -1,6 +1,7 @@
 """A blocking WebSocket client of the gateway."""
 
 import asyncio
+import io
 import json
 import threading
 
@@ -10,9 +11,9 @@ _loop = asyncio.new_event_loop()
 threading.Thread(target=_loop.run_forever, daemon=True).start()
 
 
-def run(coroutine):
+def run(coroutine, seconds=30):
     """On a thread of its own, since Playwright holds this one's event loop."""
-    return asyncio.run_coroutine_threadsafe(asyncio.wait_for(coroutine, 30), _loop).result()
+    return asyncio.run_coroutine_threadsafe(asyncio.wait_for(coroutine, seconds), _loop).result()
 
 
 def get(url, **options):
@@ -23,6 +24,20 @@ def get(url, **options):
             return response.status, response.headers
 
     return run(ask())
+
+
+def call(gateway, path, body=None, token=None, headers=None, method=None):
+    """The status, the answer as JSON or text, and the headers. A body that is not bytes is sent as JSON."""
+    headers = (headers or {}) | ({"Authorization": f"Bearer {token}"} if token else {})
+    data = io.BytesIO(body) if isinstance(body, bytes) else None if body is None else json.dumps(body)
+
+    async def ask():
+        verb = method or ("GET" if body is None else "POST")
+        async with aiohttp.request(verb, gateway.url + path, data=data, headers=headers) as response:
+            is_json = response.content_type == "application/json"
+            return response.status, await (response.json() if is_json else response.text()), response.headers
+
+    return run(ask(), 120)
 
 
 class HungUpError(Exception):

@@ -69,4 +69,4 @@ def visit(browser):
 
 @pytest.fixture
 def pad(visit, gateway):
-    return visit(gateway.url)
+    return visit(gateway.link("pad"))

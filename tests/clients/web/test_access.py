@@ -5,7 +5,7 @@ import aiohttp
 import pytest
 
 from inkbus.cli.samples import SAMPLES
-from inkbus.clients.web.access import Access
+from inkbus.clients.web.access import Access, origin_of
 from inkbus.clients.web.messages import Hangup
 from tests.support.daemon import eventually
 from tests.support.websocket import HungUpError, Socket, get
@@ -45,6 +45,14 @@ def test_another_sites_page_gets_no_socket(gateway, origin):
     assert refused.value.status == 403
 
 
+def test_an_allowed_origin_is_spelt_as_browsers_spell_it():
+    assert origin_of("HTTPS://App.Example:443/") == "https://app.example"
+    assert origin_of("http://[::1]:5173") == "http://[::1]:5173"
+    for vague in "*", "null", "app.example", "https://*.example", "https://app.example/page":
+        with pytest.raises(ValueError, match="--allow-origin"):
+            origin_of(vague)
+
+
 @pytest.mark.parametrize("token", ["", "wrong é", "pad", "wall", "operator"])
 @pytest.mark.parametrize("page", ["pad", "wall", "operator"])
 def test_a_token_opens_its_own_page_and_the_operators_opens_all(network, page, token):
@@ -60,9 +68,24 @@ def test_a_token_opens_its_own_page_and_the_operators_opens_all(network, page, t
 def test_a_pads_token_draws_but_neither_teaches_nor_moderates(network):
     with Socket(network, "pad", token=network.token("pad")) as pad:
         assert pad.sync(SAMPLES["sun"])["labels"][0]["label"] == "sun"
-        for type, fields in (TEACHING | {"list": {}, "describe": {}}).items():
+        for type, fields in (TEACHING | {"list": {}}).items():
             assert refusal(pad, type, **fields) == "forbidden"
         assert refusal(pad, "moderate", icons=True) == "unknown_type"
+        pad.send("describe")
+        assert not {"status", "taught"} & set(pad.next("description"))
+
+
+def test_on_this_machine_too_a_page_without_a_token_only_draws(gateway):
+    with Socket(gateway, "pad") as pad:
+        assert not pad.welcome["teach"]
+        assert pad.sync(SAMPLES["sun"])["labels"][0]["label"] == "sun"
+        for type, fields in (TEACHING | {"list": {}}).items():
+            assert refusal(pad, type, **fields) == "forbidden"
+    for page, token in ("wall", ""), ("operator", ""), ("pad", "a wrong one"):
+        with pytest.raises(HungUpError, match=str(Hangup.REFUSED.value)):
+            Socket(gateway, page, token=token)
+    with Socket(gateway, "pad", token=gateway.token("pad")) as pad:
+        assert pad.welcome["teach"]
 
 
 def test_a_walls_token_only_watches(network):
@@ -76,8 +99,8 @@ def test_a_pad_cannot_reach_another_canvas_by_its_name(network, client, name):
     other.add_stroke(SAMPLES["envelope"][0])
     with Socket(network, "pad", token=network.token("pad")) as pad:
         pad.send("close", canvas=name)
-        own = pad.next("closed")["canvas"]
-        assert pad.sync(SAMPLES["sun"], canvas=name)["canvas"] == own != name
+        pad.next("closed")
+        pad.sync(SAMPLES["sun"], canvas=name)
         eventually(lambda: client.describe().canvases == 2)
 
 
@@ -100,11 +123,14 @@ def test_unfit_guesses_reach_no_pad(gateway, kiosk, network):
 
 
 def test_an_unfit_name_is_neither_offered_for_teaching_nor_taught_unseen(gateway, client):
-    with Socket(gateway, "pad") as pad:
+    with Socket(gateway, "pad", token=gateway.token("operator")) as pad:
         pad.send("describe")
         assert {"rifle", "sun"} & set(pad.next("description")["labels"]) == {"sun"}
         assert refusal(pad, "teach", label="My Sword", strokes=SAMPLES["sun"]) == "forbidden"
-    assert client.taught() == {}
+        assert client.taught() == {}
+        pad.send("teach", label="pizza slice", strokes=SAMPLES["sun"])
+        assert pad.next("taught")["label"] == "pizza slice"
+    client.forget("pizza slice")
 
 
 def test_tokens_are_private_unlogged_and_the_same_after_a_restart(network):

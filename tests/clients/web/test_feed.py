@@ -6,7 +6,7 @@ import zmq
 import zmq.asyncio
 
 from inkbus.clients.web import feed
-from inkbus.clients.web.uplink import Uplink
+from inkbus.clients.web.daemon_socket import DaemonSocket
 from inkbus.protocol.codec import encode
 from inkbus.protocol.replies import Ink
 from inkbus.protocol.topics import topic
@@ -34,7 +34,7 @@ def test_a_canvas_whose_closing_was_never_heard_is_dropped_and_a_quiet_one_is_no
             zmq.asyncio.Context() as context,
             context.socket(zmq.XPUB) as proxy,
             proxy.bind(address),
-            closing(Uplink(context, zmq.SUB, address, None)) as link,
+            closing(DaemonSocket(context, zmq.SUB, address, None)) as link,
         ):
             news = feed.Feed(link, lambda: seen.put_nowait(sorted(news.canvases)))
             tasks = [asyncio.create_task(job) for job in (publish(proxy), news.listen())]

@@ -126,7 +126,7 @@ def test_ink_keeps_its_shape_and_stays_in_view_when_the_screen_turns(pad):
 
 
 def test_a_taught_symbol_is_recognised_shown_as_text_and_forgotten(pad, visit, gateway):
-    wall = visit(f"{gateway.url}/wall")
+    wall = visit(gateway.link("wall"))
     pad.bring_to_front()
     Hand(pad).draw(SYMBOL)
     press(pad, "Teach this")

@@ -9,9 +9,9 @@ from types import SimpleNamespace
 import pytest
 
 from inkbus.cli.samples import SAMPLES
-from inkbus.clients.web import page
+from inkbus.clients.web import page, rate_limit
 from inkbus.clients.web.server import serving
-from inkbus.clients.web.settings import Settings
+from inkbus.clients.web.settings import GatewaySettings
 from tests.support.daemon import eventually
 from tests.support.websocket import Socket, run
 
@@ -19,7 +19,9 @@ from tests.support.websocket import Socket, run
 @pytest.fixture
 def inside(daemon, tmp_path):
     stack = AsyncExitStack()
-    settings = Settings(listen=daemon.listen, publish=daemon.publish, state=tmp_path, port=0)
+    settings = GatewaySettings(
+        listen=daemon.listen, publish=daemon.publish, state=tmp_path, port=0, read_drawing=None
+    )
     _, port = run(stack.enter_async_context(serving(settings)))
     yield SimpleNamespace(url=f"http://127.0.0.1:{port}")
     run(stack.aclose())
@@ -35,14 +37,14 @@ def test_a_page_that_floods_is_read_no_further_and_others_are(inside, monkeypatc
             await released.wait()
 
     held, released = [], asyncio.Event()
-    monkeypatch.setattr(page, "time", SimpleNamespace(monotonic=lambda: 0.0))
-    monkeypatch.setattr(page, "asyncio", SimpleNamespace(**vars(asyncio) | {"sleep": sleep}))
+    monkeypatch.setattr(rate_limit, "time", SimpleNamespace(monotonic=lambda: 0.0))
+    monkeypatch.setattr(rate_limit, "asyncio", SimpleNamespace(sleep=sleep))
     with Socket(inside, "pad") as flood, Socket(inside, "pad") as other:
         for id in range(1, taken + 1):
             flood.send_text(json.dumps({"id": id}).ljust(size))
         flood.next("error", id=taken)
         eventually(lambda: held)
-        assert held == [page.LEAST_BYTES / page.BYTES_PER_SECOND]  # What its hello took past the burst.
+        assert held == [rate_limit.LEAST_BYTES / rate_limit.BYTES_PER_SECOND]  # Its hello.
         flood.send("late", id=0)
         assert other.sync(SAMPLES["sun"])["labels"][0]["label"] == "sun"
         run(_set(released))

@@ -76,7 +76,7 @@ def test_an_icons_name_stays_text_and_its_svg_neither_runs_nor_loads(visit, sear
 
 def test_a_wall_with_icons_gets_no_ink_and_nothing_unfit(visit, searching):
     daemon, gateway = searching
-    wall, operator = visit(f"{gateway.url}/wall"), visit(f"{gateway.url}/operator")
+    wall, operator = visit(gateway.link("wall")), visit(gateway.link("operator"))
     with Client(daemon.listen) as client:
         canvas = client.open("visitor", retrieve=True)
         for stroke in SAMPLES["umbrella"]:

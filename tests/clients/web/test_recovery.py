@@ -9,7 +9,7 @@ FRAME, FLAP = SAMPLES["envelope"]
 
 
 def test_the_daemon_may_die_in_mid_stroke(pad, visit, gateway, daemon):
-    wall = visit(f"{gateway.url}/wall")
+    wall = visit(gateway.link("wall"))
     pad.bring_to_front()
     hand = Hand(pad)
     hand.down(FRAME[0])
@@ -59,4 +59,4 @@ def test_a_copy_of_the_tab_gets_a_canvas_of_its_own(pad, visit, gateway):
     with pad.expect_popup() as opened:
         pad.evaluate("void open(location.href)")
     expect(opened.value.locator("#best")).to_have_text("envelope")
-    expect(visit(f"{gateway.url}/wall").locator(".best")).to_have_text(["envelope", "envelope"])
+    expect(visit(gateway.link("wall")).locator(".best")).to_have_text(["envelope", "envelope"])

@@ -4,6 +4,7 @@ import signal
 import socket
 import ssl
 import subprocess
+from pathlib import Path
 
 import pytest
 
@@ -11,8 +12,8 @@ from inkbus.cli.samples import SAMPLES
 from inkbus.clients import Client, Subscriber
 from inkbus.daemon.transport import keyring
 from tests.support.daemon import QuickDaemon, eventually, inkbus, make_key
-from tests.support.gateway import Gateway
-from tests.support.websocket import Socket, get
+from tests.support.gateway import Gateway, has_ended
+from tests.support.websocket import Socket, call, get
 
 SYMBOL = [[(0, 0), (250, 0), (250, 90), (60, 90), (60, 170), (250, 250)], [(0, 250), (130, 20)]]
 
@@ -37,12 +38,13 @@ def test_systemd_hears_of_readiness_life_and_reloads_which_keep_good_lists(daemo
                 hear(state)
             with Socket(gateway, "pad") as pad:
                 assert first_label(pad) == "soleil"
-                for file, text in (unfit, "sun"), (names, "cat,a\ncat,b"):
+                eventually(lambda: "names 2 of the" in gateway.log)
+                for file, text in (names, "sun,Sonne"), (names, "sun,a\nsun,b"):
                     file.write_text(text)
                     gateway.process.send_signal(signal.SIGHUP)
                     hear(b"RELOADING=1")
                     hear(b"READY=1")
-                    assert first_label(pad) == "chat"
+                    assert first_label(pad) == "Sonne"
             assert "keeping the old lists" in gateway.log
         hear(b"STOPPING=1")
 
@@ -61,9 +63,12 @@ def own_defaults(short_folder, tmp_path, monkeypatch):
 @pytest.mark.usefixtures("own_defaults")
 def test_standalone_opens_the_pad_keeps_what_is_taught_and_goes_with_its_terminal(tmp_path):
     with Gateway(None, "--standalone") as gateway:
-        eventually(
-            lambda: (tmp_path / "opened").exists() and gateway.url in (tmp_path / "opened").read_text()
-        )
+        opened = eventually(lambda: (tmp_path / "opened").exists() and (tmp_path / "opened").read_text())
+        # Other users can read a command line, so the token is in a file that they cannot.
+        assert gateway.token("operator") not in opened + gateway.log
+        redirect = Path(opened.strip().removeprefix("file://"))
+        assert f"url={gateway.url}/#token={gateway.token('operator')}" in redirect.read_text()
+        assert redirect.stat().st_mode & 0o077 == 0
         with Client() as client, Subscriber() as updates, Socket(gateway, "pad") as pad:
             client.teach("mine", SYMBOL)
             pad.sync(SYMBOL)
@@ -77,6 +82,22 @@ def test_standalone_opens_the_pad_keeps_what_is_taught_and_goes_with_its_termina
         assert client.taught() == {"mine": 1}
 
 
+@pytest.mark.usefixtures("own_defaults")
+def test_standalone_replaces_a_dead_daemon_and_takes_it_along_when_killed(monkeypatch):
+    monkeypatch.delenv("DISPLAY")
+    with (
+        QuickDaemon(own_sockets=False, env=dict(os.environ)) as first,
+        Gateway(None, "--standalone") as gateway,
+    ):
+        first.stop(signal.SIGKILL)
+        (second,) = eventually(lambda: gateway.children)
+        os.kill(second, signal.SIGKILL)
+        eventually(lambda: call(gateway, "/healthz")[0] == 200, 240)
+        (third,) = gateway.children
+        gateway.stop(signal.SIGKILL)
+        eventually(lambda: has_ended(third))
+
+
 def test_it_reaches_a_daemon_with_its_key_and_says_when_that_is_refused(tmp_path):
     ring = tmp_path / "ring.toml"
     key = make_key(ring, "web", "draw", "watch")
@@ -85,7 +106,7 @@ def test_it_reaches_a_daemon_with_its_key_and_says_when_that_is_refused(tmp_path
         QuickDaemon("--keys", ring) as daemon,
         Gateway(daemon, "--key", key) as gateway,
         Socket(gateway, "pad") as pad,
-        Socket(gateway, "wall") as wall,
+        Socket(gateway, "wall", token=gateway.token("wall")) as wall,
     ):
         canvas = pad.sync(SAMPLES["sun"])["canvas"]
         assert wall.next("recognition", canvas=canvas)["labels"][0]["label"] == "sun"
@@ -114,6 +135,8 @@ def test_it_serves_https(daemon, tmp_path):
         ("--port {port}", "is in use; choose another with --port"),
         ("--connect nowhere", "cannot connect to 'nowhere'"),
         ("--kiosk --state {folder}", "tokens.json: "),
+        ("--collect drawings.ndjson", "it needs --game"),
+        ("--game --collect {folder}/tokens.json", "is not ndjson of drawings"),
         ("--network http://127.0.0.1", "--network"),
     ],
 )

@@ -15,7 +15,7 @@ def drawn(client, name, label, **options):
 
 def test_the_wall_shows_canvases_old_and_new_until_they_close(visit, gateway, client):
     early = drawn(client, MARKUP, "sun", labels=["sun", "rifle", "cat"])
-    wall = visit(f"{gateway.url}/wall")
+    wall = visit(gateway.link("wall"))
     expect(wall.locator(".name")).to_have_text(MARKUP)
     expect(wall.locator(".others")).to_have_text("cat")
     late = drawn(client, "late", "umbrella")
@@ -33,14 +33,14 @@ def test_the_wall_shows_canvases_old_and_new_until_they_close(visit, gateway, cl
 def test_a_hidden_canvas_stays_off_the_wall_until_it_is_shown_or_opened_anew(visit, gateway, client):
     drawn(client, "one", "sun")
     drawn(client, "two", "umbrella")
-    wall, operator = visit(f"{gateway.url}/wall"), visit(f"{gateway.url}/operator")
+    wall, operator = visit(gateway.link("wall")), visit(gateway.link("operator"))
     for button, left in ("Hide one", ["two"]), ("Hide two", []), ("Show two", ["two"]):
         operator.get_by_role("button", name=button).click()
         expect(wall.locator(".name")).to_have_text(left)
 
     gateway.stop()
     gateway.start()
-    with Socket(gateway, "wall") as plain:
+    with Socket(gateway, "wall", token=gateway.token("wall")) as plain:
         drawn(client, "last", "envelope")
         assert "one" not in {message.get("canvas") for message in plain.until("ink", canvas="last")}
     expect(operator.get_by_role("button", name="Show one")).to_be_visible()

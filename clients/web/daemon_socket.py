@@ -25,8 +25,6 @@ _OPTIONS = {
     zmq.RCVHWM: QUEUE,
     # Nothing is kept for a daemon that is away: by its return, the ink may be the last visitor's.
     zmq.IMMEDIATE: 1,
-    zmq.HEARTBEAT_IVL: 5000,
-    zmq.HEARTBEAT_TIMEOUT: 15000,
 }
 _REFUSALS = (
     zmq.EVENT_HANDSHAKE_FAILED_AUTH
@@ -35,7 +33,7 @@ _REFUSALS = (
 )
 
 
-class Uplink:
+class DaemonSocket:
     def __init__(self, context: zmq.asyncio.Context, kind: int, address: str, key: Key | None) -> None:
         self.socket = context.socket(kind)
         self.up = False
