@@ -88,6 +88,7 @@ def web(
     from inkbus.clients.web.lists import DEFAULT_PROMPTS, DEFAULT_UNFIT
     from inkbus.clients.web.settings import GameSettings, GatewaySettings
     from inkbus.daemon.ops.systemd import Notifier
+    from inkbus.daemon.transport.descriptors import raise_limit
     from inkbus.protocol.addresses import default_listen, default_publish
     from inkbus.protocol.keys import Key
 
@@ -118,6 +119,7 @@ def web(
         publish=publish or default_publish(),
         key=Key.read(key) if key else None,
         read_drawing=reader.read,
+        descriptors=raise_limit(),
         state=state or user_state_path("inkbus") / "web",
         port=PORT if port is None else port,
         any_port=standalone and port is None,

@@ -6,7 +6,6 @@ Without a descriptor to spare, ZeroMQ could not reach the daemon for the next pa
 import asyncio
 import errno
 import logging
-import resource
 import socket
 import ssl
 from collections.abc import Callable, Container
@@ -18,17 +17,13 @@ MAX_CONNECTIONS = 2048
 _HANDSHAKE_SECONDS = 10.0
 
 
-def connection_limit(reserved: int, least: int) -> int:
-    """Raises the limit on descriptors. Returns how many connections fit beside the `reserved` ones."""
-    soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
-    allowed = reserved + MAX_CONNECTIONS
-    if hard != resource.RLIM_INFINITY:
-        allowed = min(allowed, hard)
-    if allowed < reserved + least:
-        raise OSError(f"the gateway needs {reserved + least} open files, and `ulimit -Hn` allows {hard}")
-    if soft != resource.RLIM_INFINITY and soft < allowed:
-        resource.setrlimit(resource.RLIMIT_NOFILE, (allowed, hard))
-    return allowed - reserved
+def connection_limit(descriptors: int, reserved: int, least: int) -> int:
+    """How many connections fit beside the `reserved` descriptors."""
+    if descriptors < reserved + least:
+        raise OSError(
+            f"the gateway needs {reserved + least} open files, and `ulimit -n` allows {descriptors}"
+        )
+    return min(descriptors - reserved, MAX_CONNECTIONS)
 
 
 def listen(interface: str | None, port: int, any_port: bool) -> socket.socket:

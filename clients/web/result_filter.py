@@ -72,10 +72,10 @@ class ResultFilter:
         return replace(guessed, sure=sure, labels=[Guess(name, min(1.0, merged[name])) for name in best])
 
     def _found(self, found: Found) -> Found | None:
-        name = self.name(found.name)
-        if name is None or (found.label and not self.shows(found.label)):
+        if not all(self.shows(text) for text in (found.name, found.title, found.label) if text):
             return None
-        return replace(found, name=name)
+        title = found.title and self._names.get(folded(found.name), self.name(found.title))
+        return replace(found, name=self.name(found.name), title=title)
 
     def _name(self, label: str) -> str | None:
         """The display name, or None if it is unfit."""

@@ -40,7 +40,7 @@ _PREFLIGHT = {
 @asynccontextmanager
 async def serving(settings: GatewaySettings) -> AsyncIterator[tuple[Gateway, int]]:
     """The running gateway, and the port that it got."""
-    limit = connection_limit(DESCRIPTORS, least=2 * MAX_PAGES)
+    limit = connection_limit(settings.descriptors, DESCRIPTORS, least=2 * MAX_PAGES)
     tls = _tls(settings.certificate) if settings.certificate else None
     async with AsyncExitStack() as stack:
         gateway = Gateway(settings, stack.enter_context(zmq.asyncio.Context()))

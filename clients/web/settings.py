@@ -30,6 +30,8 @@ class GatewaySettings:
     publish: str
     key: Key | None = None
     read_drawing: ReadDrawing
+    descriptors: int = 1024
+    """How many files the process may have open."""
     state: Path
     port: int
     any_port: bool = False

@@ -154,6 +154,13 @@ def test_the_built_in_list_covers_icons_and_files_by_whole_words():
     assert isinstance(shows.apply(Item(index="icons", item="1", kind="icon", name="bomb")), Error)
 
 
+def test_a_caption_is_renamed_and_judged_too():
+    titles = {"cat.png": "cat", "alarm-clock": "alarm clock", "0042.jpg": "gun"}
+    results = [Result("i", name, "icon", name, 1.0, title=title) for name, title in titles.items()]
+    shows = ResultFilter(BUILT_IN, {"cat": "Katze", "alarm-clock": "Wecker"})
+    assert [each.title for each in shows.apply(Retrieval(results=results)).results] == ["Katze", "Wecker"]
+
+
 def test_merged_labels_add_up_and_may_take_the_lead():
     shows = ResultFilter(NOTHING, {"mug": "Cup"})
     assert shown(shows, vase=0.4, cup=0.3, mug=0.2) == ([("Cup", 0.5), ("vase", 0.4)], False)

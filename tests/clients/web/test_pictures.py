@@ -89,7 +89,7 @@ def test_a_wall_with_icons_gets_no_ink_and_nothing_unfit(visit, searching):
         expect(operator.get_by_label("Icons in place of ink")).to_be_checked()
         expect(operator.locator(".art path")).to_have_count(1)
 
-        with Socket(gateway, "wall") as plain:
+        with Socket(gateway, "wall", token=gateway.token("wall")) as plain:
             canvas.add_stroke([(120, 10), (120, 0)])
             seen = plain.until("retrieval", seq=3)
             assert "ink" not in {message["type"] for message in seen}
