@@ -47,7 +47,7 @@ def test_neither_undo_nor_a_reload_brings_a_drawing_back(visit, kiosk):
 def test_display_names_merge_labels_and_translate_the_page(visit, kiosk, client):
     pad = visit(kiosk.url)
     expect(pad.locator("#undo")).to_have_accessible_name("Zurück")
-    expect(pad.locator(".invitation p")).to_have_text("Ein Haus…")
+    expect(pad.locator(".invitation p:visible")).to_have_text("Ein Haus…")
     Hand(pad).draw(SAMPLES["house"])
     alone = {guess.label: guess.probability for guess in client.recognize(SAMPLES["house"]).labels}
     assert alone["barn"] > 0.05

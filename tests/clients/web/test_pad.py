@@ -176,7 +176,9 @@ def test_every_tool_has_a_name_and_is_on_the_screen(pad, size):
 
 
 def test_a_pad_on_the_network_needs_its_address_and_offers_no_teaching(visit, network):
-    expect(visit(network.url, state="refused").locator("#state")).to_contain_text("token")
+    refused = visit(f"{network.url}/#token=wrong", state="refused")
+    assert refused.locator("body").inner_text() == refused.get_by_role("alert").inner_text()
+    expect(refused.get_by_role("alert")).to_contain_text("links.txt")
     pad = visit(network.link("pad"))
     expect(pad.locator("#save")).to_be_visible()
     expect(pad.locator("#teach")).to_be_hidden()

@@ -61,14 +61,14 @@ def test_a_photos_object_is_outlined_in_its_tile_and_enlarged(visit, searching):
             lambda shown=outline, box=box: shown.evaluate(box) == pytest.approx([230, 130, 140, 130], abs=12)
         )
         pad.locator(f"{holder} .photo").click()
-    expect(pad.locator("#caption")).to_contain_text("tent")
+    expect(pad.locator("#title")).to_contain_text("tent")
 
 
 def test_an_icons_name_stays_text_and_its_svg_neither_runs_nor_loads(visit, searching):
     pad = visit(searching[1].url)
     Hand(pad).draw(TRIANGLE)
     pad.get_by_role("button", name=MARKUP).click()
-    expect(pad.locator("#caption")).to_have_text(MARKUP)
+    expect(pad.locator("#title")).to_have_text(MARKUP)
     eventually(lambda: pad.locator("#enlarged img").evaluate("icon => icon.naturalWidth"))
     assert pad.evaluate("window.ran") is None
     assert pad.locator("img[src=x]").count() == 0

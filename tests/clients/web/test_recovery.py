@@ -56,6 +56,7 @@ def test_a_reload_keeps_the_ink(pad):
 
 def test_a_copy_of_the_tab_gets_a_canvas_of_its_own(pad, visit, gateway):
     Hand(pad).draw(SAMPLES["envelope"])
+    pad.wait_for_function("() => sessionStorage.drawing.split('true').length === 3")
     with pad.expect_popup() as opened:
         pad.evaluate("void open(location.href)")
     expect(opened.value.locator("#best")).to_have_text("envelope")

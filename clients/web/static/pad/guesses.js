@@ -5,10 +5,33 @@ import { throttled, stableOrder } from "../shared/throttle.js";
 import { percent, say } from "../shared/translation.js";
 
 const ROWS = 5;
+const SMALLEST = 0.3;
+
+/** Text that wraps, and shrinks until its parent holds all of it. */
+function setFittedText(element, text) {
+  if (element.textContent === text) return;
+  element.textContent = text;
+  fit(element);
+}
+
+function fit(element) {
+  const { parentElement: box, style } = element;
+  style.fontSize = "";
+  // A few letters fit anywhere, and measuring costs a layout.
+  if (element.textContent.length < 7) return;
+  const overflows = () =>
+    element.offsetHeight > box.clientHeight + 1 || element.offsetWidth > box.clientWidth + 1;
+  for (let size = 0.9; size > SMALLEST && overflows(); size *= 0.9) style.fontSize = `${size}em`;
+}
 
 export class Guesses {
   #rows = new Map();
   #pace = throttled(250, ([result, penDown]) => this.#render(result, penDown));
+
+  constructor() {
+    const panel = byId("verdict").parentElement;
+    new ResizeObserver(() => panel.querySelectorAll("#best, .label bdi").forEach(fit)).observe(panel);
+  }
 
   /** While the pen is down, results show calmly. When it is up they show at once, exactly. */
   show(result, penDown) {
@@ -16,34 +39,42 @@ export class Guesses {
   }
 
   clear() {
-    this.show({ labels: [], sure: false }, false);
+    this.show({ labels: [], sure: false, blank: true }, false);
   }
 
-  #render({ labels, sure }, penDown) {
+  #render({ labels, sure, blank }, penDown) {
     const before = [...this.#rows.keys()];
     const best = penDown ? stableOrder(labels, before, ROWS) : labels.slice(0, ROWS);
     this.#rows = new Map(best.map((guess) => [guess.label, this.#row(guess)]));
     setChildren(byId("guesses"), [...this.#rows.values()]);
     [...this.#rows].forEach(([label, row], place) => {
+      setFittedText(row.querySelector("bdi"), label);
       const moved = before.indexOf(label) - place;
       if (!before.includes(label)) animate(row, { opacity: [0.3, 1] });
       else if (moved) animate(row, { translate: [`0 ${100 * moved}%`, "0 0"] }, { duration: 180 });
     });
 
     const first = best[0]?.label ?? "";
-    const lead = say(!first ? "I will guess as you draw" : sure ? "I know! It is" : "It might be");
+    const guessing = sure ? say("I know! It is") : say("It might be");
+    const lead = first ? guessing : blank ? say("I will guess as you draw") : say("I have no guess for this");
     if (first !== byId("best").textContent && penDown) appear(byId("best"));
-    setText(byId("best"), first);
-    byId("best").classList.toggle("long", first.length > 12);
+    setFittedText(byId("best"), first);
     setText(byId("lead"), lead);
     byId("verdict").classList.toggle("sure", sure);
-    if (!penDown) setText(byId("spoken"), first && `${lead} ${first}, ${percent(best[0].probability)}`);
+    const spoken = first ? `${lead} ${first}, ${percent(best[0].probability)}` : lead;
+    if (!penDown) setText(byId("spoken"), blank ? "" : spoken);
   }
 
   #row({ label, probability }) {
     const row =
       this.#rows.get(label) ??
-      html("li", {}, html("bdi", { class: "label" }, label), html("span", { class: "share" }), html("i", {}));
+      html(
+        "li",
+        {},
+        html("span", { class: "label" }, html("bdi", {})),
+        html("span", { class: "share" }),
+        html("i", {}),
+      );
     const [, share, bar] = row.children;
     bar.style.scale = `${probability.toFixed(2)} 1`;
     setText(share, percent(probability));

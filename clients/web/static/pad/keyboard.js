@@ -20,8 +20,8 @@ export function followShortcuts() {
 }
 
 /** Returns a function that puts the pen back where it started. */
-export function followArrows(sheet, drawing, chosen) {
-  const cursor = sheet.element.appendChild(svg("circle", { class: "cursor", r: 14 }));
+export function followArrows(sheet) {
+  const cursor = sheet.svg.appendChild(svg("circle", { class: "cursor", r: 14 }));
   const held = new Set();
   let point = [0, 0];
   let gesture;
@@ -37,6 +37,7 @@ export function followArrows(sheet, drawing, chosen) {
   };
 
   sheet.element.addEventListener("keydown", (event) => {
+    if (event.target !== sheet.element) return;
     if (event.key in ARROWS) {
       held.add(event.key);
       const step = event.shiftKey ? FINE_STEP : STEP;
@@ -48,7 +49,7 @@ export function followArrows(sheet, drawing, chosen) {
       return;
     } else if (!event.repeat) {
       if (gesture) lift();
-      else gesture = chosen()(drawing, point);
+      else gesture = sheet.press(point);
     }
     event.preventDefault();
     show();
@@ -56,7 +57,6 @@ export function followArrows(sheet, drawing, chosen) {
   sheet.element.addEventListener("keyup", (event) => held.delete(event.key));
   // The keyboard's pen shows while the sheet has the focus, which a pointer should not give it.
   sheet.element.addEventListener("pointerdown", () => document.activeElement.blur());
-  sheet.element.addEventListener("mousedown", (event) => event.preventDefault());
   sheet.element.addEventListener("blur", () => {
     held.clear();
     lift();

@@ -1,115 +1,134 @@
 // The pad: its parts, wired together.
 
-import { Canvas } from "./canvas.js";
-import { doodle } from "../shared/doodles.js";
+import { Client, Ink, Sheet } from "../client/inkbus.js";
+import { randomText } from "../client/random.js";
+import { TOOLS } from "../client/tools.js";
 import { byId, setText } from "../shared/dom.js";
-import { Drawing } from "./drawing.js";
-import { Gallery } from "./gallery.js";
-import { Guesses } from "./guesses.js";
-import { followArrows, followShortcuts } from "./keyboard.js";
-import { clearAfterPause } from "./kiosk.js";
-import * as latency from "./latency.js";
-import { Link, randomText } from "../shared/link.js";
-import { renewSecret, secret, storedInk, storeInk } from "./storage.js";
-import { Items } from "../shared/pictures.js";
-import { followPointers } from "./pointers.js";
-import { saveAsSvg } from "./saving.js";
-import { Sheet } from "./sheet.js";
-import { notify, showStatus } from "../shared/status.js";
-import { offerTeaching } from "./teaching.js";
-import * as tools from "./tools.js";
+import { doodle } from "../shared/doodles.js";
+import { clearAfterPause } from "../shared/kiosk.js";
+import { notify, reason, showStatus } from "../shared/status.js";
+import { debounced } from "../shared/throttle.js";
 import { say } from "../shared/translation.js";
+import { followArrows, followShortcuts } from "./keyboard.js";
+import { showLatency } from "./latency.js";
+import { Results } from "./results.js";
+import { saveDiagram, saveDrawing } from "./saving.js";
+import { snapShapes } from "./snapping.js";
+import { store, stored } from "./storage.js";
+import { offerTeaching } from "./teaching.js";
 
-const link = new Link(() => ({ page: "pad", secret: secret() }));
-const drawing = new Drawing();
-const sheet = new Sheet(byId("sheet"), drawing);
-const guesses = new Guesses();
-const gallery = new Gallery(new Items(link), drawing);
-const canvas = new Canvas(link, drawing, {
-  recognition(result) {
-    guesses.show(result, drawing.penDown);
-    latency.shown(result.seq);
-  },
-  retrieval: (result) => gallery.show(result),
-});
-/** The gateway's `welcome`, once there has been one. A kiosk's has a `pause`. */
-let settings;
-let tool;
+// More guesses and results than are shown, since the gateway leaves out and merges some.
+const MODES = {
+  scene: { mode: "scene", top: 16, retrieve: true, results: 24 },
+  diagram: { mode: "diagram", top: 5 },
+};
 
-function choose(name) {
-  tool = tools[name];
-  document.body.dataset.tool = name;
-  for (const other of Object.keys(tools)) byId(other).setAttribute("aria-pressed", other === name);
+const kept = stored("drawing");
+const ink = new Ink();
+if (kept) ink.restore(kept.ink);
+// A reload lifts the pen.
+for (const { stroke, done } of ink.strokes) if (!done) ink.extend(stroke, []);
+
+// The gateway derives the canvas's real name from the secret, so no other page can reach the canvas.
+const client = new Client(location.href, { secret: stored("secret") ?? store("secret", randomText()) });
+const canvas = client.canvas("pad", MODES[kept?.mode ?? "scene"], { ink, epoch: kept?.epoch });
+const sheet = new Sheet(byId("sheet"), ink);
+const results = new Results(client, canvas, sheet);
+const snapAll = snapShapes(canvas, sheet);
+const parkArrows = followArrows(sheet);
+/** Unknown until the gateway's `welcome`. Only a pad that is no kiosk has kept a drawing. */
+let kiosk = kept ? false : undefined;
+
+function chooseTool(name) {
+  document.body.dataset.tool = sheet.tool = name;
+  for (const tool of Object.keys(TOOLS)) byId(tool).setAttribute("aria-pressed", tool === name);
 }
 
-function showState() {
-  document.body.classList.toggle("blank", drawing.empty);
-  const able = { undo: drawing.canUndo, redo: drawing.canRedo, clear: !drawing.empty, save: !drawing.empty };
-  for (const [id, can] of Object.entries(able)) byId(id).disabled = !can;
-  if (drawing.empty) {
-    guesses.clear();
-    gallery.clear();
-    latency.reset();
-  }
+function chooseMode(name) {
+  document.body.dataset.mode = name;
+  for (const mode of Object.keys(MODES)) byId(mode).setAttribute("aria-pressed", mode === name);
+  if (canvas.options.mode === name) return;
+  results.clear();
+  canvas.options = MODES[name];
+  snapAll();
+  keep();
 }
 
-function store() {
-  if (!settings) return;
-  const keep = !settings.pause && !drawing.empty;
-  storeInk(keep && { epoch: canvas.epoch, seq: canvas.seq, lines: drawing.lines });
+function enableButtons() {
+  const { empty, canUndo, canRedo } = ink;
+  document.body.classList.toggle("blank", empty);
+  [byId("undo").disabled, byId("redo").disabled] = [!canUndo, !canRedo];
+  for (const id of ["eraser", "lasso", "clear", "save", "export-svg", "export-excalidraw"])
+    byId(id).disabled = empty;
+  if (empty) chooseTool("pen");
+}
+
+function keep() {
+  if (kiosk === false) store("drawing", { ink, epoch: canvas.epoch, mode: canvas.options.mode });
 }
 
 function clear() {
-  choose("pen");
-  if (!settings?.pause) return drawing.erase(() => true);
+  if (!kiosk) return ink.erase(ink.strokes.map(({ stroke }) => stroke));
   // On a kiosk there is no way back to the last visitor's ink.
-  drawing.reset();
-  canvas.epoch = randomText();
+  canvas.reset();
   parkArrows();
   setText(byId("notice"), "");
   for (const element of document.querySelectorAll(".panel, .shelves")) element.scrollTo(0, 0);
 }
 
-link.on("welcome", (welcome) => {
-  const stored = !settings && !welcome.pause && drawing.empty && storedInk();
-  settings = welcome;
-  byId("teach").hidden = !welcome.teach;
-  byId("save").hidden = Boolean(welcome.pause);
-  if (stored) {
-    [canvas.epoch, canvas.seq] = [stored.epoch, stored.seq];
-    drawing.reset(stored.lines);
-  }
-  store();
+function save(format) {
+  if (canvas.options.mode === "scene") saveDrawing(sheet, results.name);
+  else saveDiagram(client, sheet, format).catch((error) => notify(reason(error)));
+}
+
+/** An older daemon has neither objects nor diagrams. */
+async function offerModes() {
+  const { modes = [] } = await client.request({ type: "describe" });
+  byId("lasso").hidden = !modes.includes("scene");
+  byId("modes").hidden = !modes.includes("diagram");
+  if (byId("modes").hidden) chooseMode("scene");
+}
+
+client.on("welcome", ({ teach, pause }) => {
+  if (pause && kiosk === false) canvas.reset();
+  kiosk = Boolean(pause);
+  document.body.classList.toggle("kiosk", kiosk);
+  byId("teach").hidden = !teach;
+  byId("save").hidden = kiosk;
+  if (kiosk) store("drawing");
+  keep();
 });
-// A copy of this tab has taken its secret, and so its canvas.
-link.on("replaced", renewSecret);
-link.on("state", latency.reset);
-showStatus(link);
+client.on("state", (state) => state === "live" && offerModes().catch(() => {}));
+client.on("replaced", ({ secret }) => store("secret", secret));
+canvas.on("error", (error) => error.code === "search_failed" || notify(reason(error)));
+sheet.on("full", () => notify(say("The sheet is full. Erase something to go on.")));
+sheet.on("group", () => chooseTool("pen"));
+ink.on("change", enableButtons);
+// Writing a large drawing takes milliseconds, which the guess should not wait for.
+ink.on("change", debounced(200, 2000, keep));
+addEventListener("pagehide", keep);
 
-drawing.on("change", showState);
-drawing.on("change", () => drawing.penDown || store());
-drawing.on("full", () => notify(say("The sheet is full. Erase something to go on.")));
-addEventListener("pagehide", store);
-
-for (const name of Object.keys(tools)) byId(name).onclick = () => choose(name);
-byId("undo").onclick = () => drawing.undo();
-byId("redo").onclick = () => drawing.redo();
+for (const name of Object.keys(TOOLS)) byId(name).onclick = () => chooseTool(name);
+for (const name of Object.keys(MODES)) byId(name).onclick = () => chooseMode(name);
+byId("lasso").addEventListener("click", () => notify(say("Draw a loop around what belongs together.")));
+byId("undo").onclick = () => ink.undo();
+byId("redo").onclick = () => ink.redo();
 byId("clear").onclick = clear;
-byId("save").onclick = () => saveAsSvg(drawing.lines, byId("best").textContent);
+byId("save").onclick = byId("export-svg").onclick = () => save("svg");
+byId("export-excalidraw").onclick = () => save("excalidraw");
 for (const dialog of document.querySelectorAll("dialog")) {
   dialog.onclick = ({ target }) => (target === dialog || target.closest(".dismiss")) && dialog.close();
 }
 
-followPointers(
-  sheet,
-  drawing,
-  () => tool,
-  (time) => latency.lifted(time, canvas.seq),
-);
-const parkArrows = followArrows(sheet, drawing, () => tool);
+showStatus(client, canvas);
+showLatency(canvas, sheet);
 followShortcuts();
-offerTeaching(link, drawing, canvas);
-clearAfterPause(() => settings?.pause, drawing, clear);
+offerTeaching(client, canvas, () => results.chosenLines);
+clearAfterPause(client, ink, () => {
+  chooseMode("scene");
+  clear();
+});
 doodle(byId("doodle"));
-choose("pen");
-showState();
+chooseTool("pen");
+chooseMode(canvas.options.mode);
+enableButtons();

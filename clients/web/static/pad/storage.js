@@ -1,19 +1,18 @@
 // What a tab keeps over a reload. Storage can be off or full, and the pad works without it.
 
-import { randomText } from "../shared/link.js";
+const FORMAT = 2;
 
-const FORMAT = 1;
-
-function read(key) {
+export function stored(key) {
   try {
-    const stored = JSON.parse(sessionStorage.getItem(key));
-    return stored?.format === FORMAT ? stored.value : undefined;
+    const { format, value } = JSON.parse(sessionStorage.getItem(key));
+    return format === FORMAT ? value : undefined;
   } catch {
     return undefined;
   }
 }
 
-function write(key, value) {
+/** Without a value, the key is removed. */
+export function store(key, value) {
   try {
     sessionStorage.removeItem(key);
     if (value) sessionStorage.setItem(key, JSON.stringify({ format: FORMAT, value }));
@@ -22,14 +21,3 @@ function write(key, value) {
   }
   return value;
 }
-
-let held = read("secret");
-
-/** The gateway derives the canvas's name from this, so no other page can reach the canvas. */
-export const secret = () => held ?? renewSecret();
-
-export const renewSecret = () => (held = write("secret", randomText()));
-
-export const storedInk = () => read("ink");
-
-export const storeInk = (ink) => write("ink", ink);

@@ -1,31 +1,33 @@
 // The dialog that teaches the drawing under a name, and forgets what was taught.
 
 import { byId, html, setText } from "../shared/dom.js";
-import { notify } from "../shared/status.js";
+import { picture } from "../shared/pictures.js";
+import { notify, reason } from "../shared/status.js";
 import { say } from "../shared/translation.js";
 
-export function offerTeaching(link, drawing, canvas) {
-  const [dialog, input] = [byId("lesson"), byId("name")];
+/** `lines` gives the ink to teach. */
+export function offerTeaching(client, canvas, lines) {
+  const [dialog, input] = [byId("teaching"), byId("name")];
 
   const attempt = async (action) => {
     setText(byId("fault"), "");
     try {
       await action();
     } catch (error) {
-      setText(byId("fault"), say(error.message));
+      setText(byId("fault"), reason(error));
     }
   };
 
   const row = ({ label, examples }) => {
     const forget = html(
       "button",
-      { type: "button", "aria-label": `${say("Forget")} ${label}` },
+      { type: "button", "aria-label": say("Forget {name}", { name: label }) },
       say("Forget"),
     );
     forget.onclick = () => {
-      if (!confirm(`${say("Forget all examples of this?")}\n${label}`)) return;
+      if (!confirm(say("Forget all examples of {name}?", { name: label }))) return;
       attempt(async () => {
-        await link.ask({ type: "forget", label });
+        await client.request({ type: "forget", label });
         canvas.refresh();
         await list();
       });
@@ -34,13 +36,14 @@ export function offerTeaching(link, drawing, canvas) {
   };
 
   const list = async () => {
-    const { labels, taught = [] } = await link.ask({ type: "describe" });
+    const { labels, taught = [] } = await client.request({ type: "describe" });
     const known = new Set([...taught.map(({ label }) => label), ...labels]);
     byId("labels").replaceChildren(...[...known].map((value) => html("option", { value }, say(value))));
     byId("taught").replaceChildren(...taught.map(row));
   };
 
   byId("teach").onclick = () => {
+    byId("example").replaceChildren(...(lines().length ? [picture({ strokes: lines() })] : []));
     dialog.showModal();
     input.select();
     attempt(list);
@@ -50,10 +53,10 @@ export function offerTeaching(link, drawing, canvas) {
     event.preventDefault();
     const label = input.value.trim();
     attempt(async () => {
-      if (drawing.empty) throw new Error("Draw the symbol first.");
-      await link.ask({ type: "teach", label, strokes: drawing.lines });
+      if (!lines().length) throw new Error(say("Draw the symbol first."));
+      await client.request({ type: "teach", label, strokes: lines() });
       dialog.close();
-      notify(`${say("Learned:")} ${label}`);
+      notify(say("Learned: {name}", { name: label }));
       canvas.refresh();
     });
   };

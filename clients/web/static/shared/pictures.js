@@ -1,27 +1,33 @@
 // The pictures of retrieval results: fetched once, and made into elements.
 
-import { fitted } from "./geometry.js";
+import { fitted } from "../client/geometry.js";
 import { html, setAttribute, svg } from "./dom.js";
 
 const KEPT = 400;
 
 export const keyOf = ({ index, item }) => JSON.stringify([index, item]);
 
+/** What to call a hit or an item. An older daemon gives only the file's name. */
+export const titleOf = ({ title, name }) => title || name.replace(/\.\w{3,4}$/, "");
+
+/** Whether a hit is worth showing. An older daemon does not say. */
+export const isSure = ({ sure }) => sure !== false;
+
 export class Items {
-  #link;
+  #client;
   #kept = new Map();
 
-  constructor(link) {
-    this.#link = link;
+  constructor(client) {
+    this.#client = client;
     // Another daemon may mean other things by the same ids.
-    link.on("state", () => this.#kept.clear());
+    client.on("state", () => this.#kept.clear());
   }
 
   /** A result's `item` message, or nothing if it cannot be had now. */
   fetch(result) {
     const key = keyOf(result);
     if (!this.#kept.has(key)) {
-      const asked = this.#link.ask({ type: "fetch", index: result.index, item: result.item });
+      const asked = this.#client.request({ type: "fetch", index: result.index, item: result.item });
       this.#kept.set(
         key,
         asked.catch(() => void this.#kept.delete(key)),

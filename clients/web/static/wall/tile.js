@@ -1,6 +1,6 @@
 // One canvas on the wall: its ink or an icon in its place, and its guesses.
 
-import { fitted } from "../shared/geometry.js";
+import { fitted } from "../client/geometry.js";
 import { animate, html, setText, svg } from "../shared/dom.js";
 import { keyOf, picture } from "../shared/pictures.js";
 import { throttled, stableOrder } from "../shared/throttle.js";

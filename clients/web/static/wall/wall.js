@@ -1,8 +1,8 @@
 // The wall: every live canvas. At /operator it has the controls too.
 
+import { Client } from "../client/client.js";
 import { doodle } from "../shared/doodles.js";
 import { appear, byId, html, setChildren, setText } from "../shared/dom.js";
-import { Link } from "../shared/link.js";
 import { Items } from "../shared/pictures.js";
 import { notify, showStatus } from "../shared/status.js";
 import { throttled } from "../shared/throttle.js";
@@ -10,7 +10,7 @@ import { Tile } from "./tile.js";
 import { say } from "../shared/translation.js";
 
 const operator = location.pathname === "/operator";
-const link = new Link(() => ({ page: operator ? "operator" : "wall" }));
+const link = new Client(location.href, { page: operator ? "operator" : "wall" });
 const items = new Items(link);
 const grid = byId("tiles");
 /** By canvas: its `tile` and `epoch`, and for the operator a `button`. */

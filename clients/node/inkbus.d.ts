@@ -1,0 +1,1 @@
+export * from "../web/static/client/types.js";
