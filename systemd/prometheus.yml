@@ -10,3 +10,7 @@ scrape_configs:
     static_configs:
       # Each daemon's `metrics` address.
       - targets: ["127.0.0.1:9345"]
+  - job_name: inkbus-web
+    static_configs:
+      # Each gateway's --metrics address.
+      - targets: ["127.0.0.1:9346"]

@@ -1,10 +1,13 @@
 """Two daemons with keys behind the sample haproxy.cfg and `inkbus proxy`, all on loopback."""
 
+import os
 import re
 import shutil
 import signal
 import subprocess
 from contextlib import ExitStack, contextmanager
+from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 
@@ -12,7 +15,9 @@ from inkbus.clients import Client, Ink, ProtocolError, Subscriber
 from inkbus.daemon.transport import keyring
 from tests.support.daemon import INKBUS, QuickDaemon, eventually, inkbus, make_key
 from tests.support.drawings import HOUSE, ROOT, SUN
+from tests.support.gateway import Gateway
 from tests.support.programs import free_address, running
+from tests.support.websocket import Socket
 
 ANY_PORTS = "--listen", "tcp://127.0.0.1:*", "--publish", "tcp://127.0.0.1:*"
 
@@ -38,14 +43,21 @@ def proxy(ring, *daemons):
         assert process.wait(30) == 0
 
 
+@contextmanager
 def haproxy(folder, address, daemons):
     places = (daemon.listen.removeprefix("tcp://") for daemon in daemons)
     config = (ROOT / "systemd" / "haproxy.cfg").read_text().replace("maxconn 12000", "maxconn 100")
     config = re.sub(r"(?m)^( *server \w+) \S+", lambda line: f"{line[1]} {next(places)}", config)
     config, binds = re.subn(r"bind \S+", f"bind {address}", config)
     assert binds == 1
+    if os.geteuid() != 0:  # Only root can give up being root.
+        config = re.sub(r"(?m)^ *(user|group|chroot) .*", "", config)
     (folder / "haproxy.cfg").write_text(config)
-    return running("haproxy", "-db", "-f", folder / "haproxy.cfg")
+    with (
+        (folder / "haproxy.log").open("w") as log,
+        running("haproxy", "-db", "-f", folder / "haproxy.cfg", stdout=log) as process,
+    ):
+        yield process
 
 
 def await_ink(wall, **strokes):
@@ -83,6 +95,33 @@ def test_killing_one_of_two_daemons_in_mid_stroke_loses_no_ink(ring, tmp_path, m
             ]
         await_ink(wall, **drawings)
         assert daemons[1].metric("inkbus_canvases") == 2
+
+
+@pytest.mark.skipif(not shutil.which("haproxy"), reason="HAProxy is not installed")
+def test_a_frozen_daemon_loses_its_pens_and_a_killed_one_leaves_the_wall(ring, tmp_path):
+    address = free_address()
+    with ExitStack() as stack:
+        daemons = [
+            stack.enter_context(QuickDaemon(*ANY_PORTS, "--keys", ring, settings="indexes = []"))
+            for _ in range(2)
+        ]
+        balancer = stack.enter_context(haproxy(tmp_path, address, daemons))
+        fleet = SimpleNamespace(listen=f"tcp://{address}", publish=stack.enter_context(proxy(ring, *daemons)))
+        gateway = stack.enter_context(Gateway(fleet, "--key", make_key(ring, "web", "draw", "watch")))
+        canvas = stack.enter_context(Client(fleet.listen, key=key(ring, "pen"), timeout=60)).open("moved")
+        canvas.add_stroke(HOUSE[0])
+        other, frozen = sorted(daemons, key=lambda daemon: daemon.metric("inkbus_canvases"))
+        stack.enter_context(Client(frozen.listen, key=key(ring, "pen"))).open("left").add_stroke(SUN[0])
+        wall = stack.enter_context(Socket(gateway, "wall", token=gateway.token("wall")))
+        wall.next("ink", canvas="left")
+
+        frozen.process.send_signal(signal.SIGSTOP)
+        assert canvas.add_stroke(HOUSE[1]).labels
+        assert other.metric("inkbus_canvases") == 1
+        assert "is DOWN" in (tmp_path / "haproxy.log").read_text()
+        assert "Uid:\t0\t" not in Path(f"/proc/{balancer.pid}/status").read_text()
+        frozen.stop(signal.SIGKILL)
+        wall.next("closed", canvas="left")
 
 
 def test_the_proxy_admits_only_keys_that_may_watch_and_cuts_off_a_revoked_one(ring):

@@ -14,7 +14,9 @@ from inkbus.models import STAGES
 from inkbus.models.retrieval.build import build
 from tests.support.daemon import QuickDaemon, eventually, fetch
 from tests.support.drawings import HOUSE, ROOT
+from tests.support.gateway import Gateway
 from tests.support.programs import free_address, running
+from tests.support.websocket import Socket
 from tests.support.wire import Wire
 
 FOLDER = ROOT / "systemd"
@@ -87,14 +89,21 @@ def test_every_panel_and_alert_gets_data_from_a_loaded_daemon(tmp_path):
     waiting |= set(re.findall(r"expr: (.*) [>=]+ [\d.]+", (FOLDER / "alerts.yml").read_text()))
     assert len(waiting) > len(dashboard["panels"]) + len(TROUBLES)
     flags = "--config.file=prometheus.yml", "--storage.tsdb.path=data", f"--web.listen-address={address}"
-    with QuickDaemon("--index", tmp_path / "index") as daemon:
-        config = (FOLDER / "prometheus.yml").read_text().replace("15s", "250ms")
+    web = free_address()
+    with (
+        QuickDaemon("--index", tmp_path / "index") as daemon,
+        Gateway(daemon, "--game", "--metrics", web) as gateway,
+    ):
+        config = (
+            (FOLDER / "prometheus.yml").read_text().replace("15s", "250ms").replace("127.0.0.1:9346", web)
+        )
         (tmp_path / "prometheus.yml").write_text(config.replace("127.0.0.1:9345", daemon.metrics))
         shutil.copy(FOLDER / "alerts.yml", tmp_path)
         with (
             running("prometheus", *flags, cwd=tmp_path, stderr=subprocess.DEVNULL),
             Client(daemon.listen, timeout=120) as client,
             Wire(daemon.listen) as wire,
+            Socket(gateway, "pad") as pad,
         ):
 
             def load_and_look():
@@ -103,6 +112,8 @@ def test_every_panel_and_alert_gets_data_from_a_loaded_daemon(tmp_path):
                     canvas.add_stroke(stroke, wait=False)
                 canvas.retrieval()
                 wire.ask("paint")
+                pad.sync(HOUSE)
+                pad.send("round", label="house", won=True, sure=True, seconds=1)
                 time.sleep(0.2)
                 waiting.difference_update([query for query in waiting if has_data(query)])
                 return not waiting

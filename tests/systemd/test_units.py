@@ -49,6 +49,10 @@ def test_the_sandbox_is_tight(units, name):
     )
 
 
+def test_the_gateway_starts_no_daemon_since_it_may_point_at_a_fleet():
+    assert not re.search("(?m)^(Wants|Requires|BindsTo)=", (FOLDER / "inkbus-web.service").read_text())
+
+
 def test_installing_again_keeps_the_configuration(units, tmp_path):
     (config := tmp_path / "etc/inkbus/inkbus.toml").write_text("indexes = []")
     subprocess.run([FOLDER / "install", tmp_path], check=True)
@@ -76,7 +80,9 @@ def test_the_units_commands_become_ready_and_meet_at_the_same_sockets(short_fold
             rf"{short_folder}\g<0>",
             (FOLDER / name).read_text().replace("%N", "inkbus"),
         )
-        return text.replace(":9345", ":0").replace('"inkbus"', json.dumps(grp.getgrgid(os.getegid()).gr_name))
+        return re.sub(":934[56]", ":0", text).replace(
+            '"inkbus"', json.dumps(grp.getgrgid(os.getegid()).gr_name)
+        )
 
     config = Path(short_folder, "etc/inkbus/inkbus.toml")
     config.parent.mkdir(parents=True)

@@ -1,5 +1,4 @@
 import gzip
-import io
 import json
 import os
 import signal
@@ -7,33 +6,19 @@ import socket
 from contextlib import ExitStack
 
 import pytest
-from PIL import Image, ImageDraw
 
 from inkbus.cli.samples import SAMPLES
 from inkbus.clients.web.api import MAX_FILE_BYTES, MAX_FROM_ONE_ADDRESS
 from inkbus.models.retrieval.build import build
 from inkbus.protocol.limits import MAX_MESSAGE_BYTES
 from tests.support.daemon import QuickDaemon, eventually
+from tests.support.drawing_files import png, svg
 from tests.support.gateway import Gateway, has_ended
 from tests.support.websocket import Socket, call
 
 SITE = "http://app.example:5173"
 SUN = {"strokes": SAMPLES["sun"]}
 LINE = json.dumps({"word": "x", "drawing": [list(zip(*stroke, strict=True)) for stroke in SAMPLES["sun"]]})
-
-
-def svg(strokes):
-    lines = (" ".join(f"{x},{y}" for x, y in stroke) for stroke in strokes)
-    shapes = "".join(f'<polyline points="{line}" fill="none" stroke="black"/>' for line in lines)
-    return f'<svg xmlns="http://www.w3.org/2000/svg">{shapes}</svg>'.encode()
-
-
-def png(strokes):
-    picture, file = Image.new("L", (300, 300), 255), io.BytesIO()
-    for stroke in strokes:
-        ImageDraw.Draw(picture).line([(x + 20, y + 20) for x, y in stroke], width=4, joint="curve")
-    picture.save(file, "png")
-    return file.getvalue()
 
 
 @pytest.fixture(scope="module")
