@@ -7,6 +7,7 @@ from typer import Argument, BadParameter, Option
 from inkbus.cli.arguments import Json
 from inkbus.cli.connecting import Address, KeyFile
 from inkbus.cli.output import say, say_json
+from inkbus.cli.taught import as_taught
 from inkbus.clients import Client
 
 
@@ -27,9 +28,7 @@ def forget(
         raise BadParameter("--example goes with one label")
     with Client(address, key=key) as client:
         known = client.taught()
-        if unknown := [label for label in labels or () if label not in known]:
-            raise ValueError(f"{unknown[0]!r} was not taught; `inkbus taught` lists what was")
-        for label in dict.fromkeys(labels or known):
+        for label in dict.fromkeys([as_taught(label, known) for label in labels or known]):
             removed = client.forget(label, example)
             if example is not None and not removed:
                 raise ValueError(f"{label!r} has no example {example!r}")

@@ -27,6 +27,7 @@ def serve(
             help="An index to search, in place of builtin:icons and builtin:photos. Repeatable.",
         ),
     ] = None,
+    preload: Annotated[bool, Option("--preload", help="Open the indexes at the start.")] = False,
     keys: Annotated[
         str | None,
         Option(
@@ -48,7 +49,8 @@ def serve(
 
     flags = {"listen": listen, "publish": publish, "metrics": metrics, "state": state, "model": model}
     more = {"indexes": tuple(indexes) if indexes else None, "keys": keys, "group": group}
-    given = {name: value for name, value in (flags | more).items() if value is not None}
+    switches = {"preload": preload or None}
+    given = {name: value for name, value in (flags | more | switches).items() if value is not None}
 
     def read_settings() -> Settings:
         return replace(Settings() if config is None else Settings.read(config), **given)

@@ -3,7 +3,7 @@
 import gzip
 import json
 import sys
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from pathlib import Path
 from typing import Annotated
 
@@ -14,6 +14,7 @@ from inkbus.cli.connecting import Address, KeyFile
 from inkbus.cli.output import say, say_json
 from inkbus.clients import Client, Example
 from inkbus.disk import atomic, outputs
+from inkbus.models.labels import label_key
 
 _COMMAND = "taught"
 
@@ -35,8 +36,7 @@ def taught(
         outputs.check_replaceable(export, _COMMAND, force)
     with Client(address, key=key) as client:
         counts = client.taught()
-        if label is not None and label not in counts:
-            raise ValueError(f"{label!r} was not taught")
+        label = None if label is None else as_taught(label, counts)
         if export is not None:
             if not counts:
                 raise ValueError("nothing was taught, so there is nothing to export")
@@ -53,6 +53,14 @@ def taught(
                     say_json({"label": name, "examples": count})
                 else:
                     say(f"{name}: {count}")
+
+
+def as_taught(label: str, taught: Collection[str]) -> str:
+    """The daemon's spelling of a label that the user typed."""
+    twins = [label] if label in taught else [each for each in taught if label_key(each) == label_key(label)]
+    if not twins:
+        raise ValueError(f"{label!r} was not taught; `inkbus taught` lists what was")
+    return twins[0]
 
 
 def _lines(examples: Iterable[Example]) -> Iterator[str]:

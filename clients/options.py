@@ -23,3 +23,4 @@ class SearchOptions(TypedDict, total=False):
 
 class CanvasOptions(LabelOptions, SearchOptions, total=False):
     retrieve: bool
+    early: bool

@@ -1,4 +1,4 @@
-"""The event loop: one thread that reads, recognises and sends, and waits for nothing else."""
+"""The event loop: it reads, recognises a batch and sends, and waits for nothing else."""
 
 import math
 import signal
@@ -6,22 +6,15 @@ import socket
 import time
 from collections.abc import Callable
 from contextlib import ExitStack, suppress
-from dataclasses import dataclass
 from typing import Any
 
 import zmq
 
-from inkbus.daemon.canvases.background import BackgroundQueue
-from inkbus.daemon.canvases.registry import Registry
-from inkbus.daemon.canvases.scheduler import Scheduler
-from inkbus.daemon.ops.metrics import Metrics
-from inkbus.daemon.search.queue import SearchQueue
-from inkbus.daemon.transport.auth import Authenticator
+from inkbus.daemon.dispatch import Dispatcher
 from inkbus.daemon.transport.inbox import Inbox
-from inkbus.daemon.transport.publisher import Publisher
 
 SLICE = 0.001
-"""Seconds of reading, then of recognising, before the other gets its turn."""
+"""Seconds of one kind of work, before the others get their turn."""
 _TICK_SECONDS = 0.2
 _IDLE_MS = 250
 _INK_MS = 5
@@ -38,74 +31,68 @@ class Waker:
         for number in signal.SIGTERM, signal.SIGINT, signal.SIGHUP:
             stack.callback(signal.signal, number, signal.signal(number, self._on_signal))
 
-    def ring(self) -> None:
-        with suppress(OSError):  # It is ringing already, or the daemon has stopped.
+    def wake(self) -> None:
+        with suppress(OSError):  # It is being woken already, or the daemon has stopped.
             self._writer.send(b"!")
 
     def _on_signal(self, number: int, _: object) -> None:
         self.signals.add(number)
-        self.ring()
+        self.wake()
 
 
-@dataclass
 class Loop:
-    bell: Waker
-    gate: Authenticator | None
-    inbox: Inbox
-    publisher: Publisher
-    registry: Registry
-    answers: Scheduler
-    retriever: SearchQueue
-    lanes: list[BackgroundQueue]
-    metrics: Metrics
+    def __init__(self, waker: Waker, daemon: Dispatcher) -> None:
+        self._waker, self._daemon = waker, daemon
+        self.inbox = Inbox(daemon.transport, daemon.receive)
 
     def run(self, tick: Callable[[], None], reload: Callable[[], None]) -> None:
         """Until SIGTERM or SIGINT. `tick` is called a few times a second, between rounds of work."""
-        inbox, turns, publisher, bell = (
-            self.inbox,
-            self.answers.turns,
-            self.publisher,
-            self.bell.reader.fileno(),
-        )
-        subscribers, next_tick, wait = None, 0.0, 0
+        daemon, inbox, woken = self._daemon, self.inbox, self._waker.reader.fileno()
+        scheduler, auth, publisher = daemon.scheduler, daemon.transport.auth, daemon.transport.publisher
+        backgrounds, clock = (daemon.teaching.background, daemon.searches.background), time.perf_counter
+        subscribers, next_tick, wait, recognising = None, 0.0, 0, 0.0
         while True:
             if subscribers is not publisher.socket:
                 subscribers = publisher.socket
-                sources = [inbox.socket, subscribers, bell, *([self.gate.socket] if self.gate else [])]
+                sources = [inbox.socket, subscribers, woken, *([auth.socket] if auth else [])]
                 watched: list[tuple[Any, int]] = [(source, _READABLE) for source in sources]
-            ready: dict[Any, int] = dict(zmq.zmq_poll(watched, 0 if turns else wait))
-            start, wait = time.perf_counter(), _IDLE_MS
-            if subscribers in ready and (prefix := publisher.read_subscription()) is not None:
-                self.retriever.subscribed(prefix, self.registry)
-            if inbox.socket in ready:
-                inbox.read(time.perf_counter() + SLICE)
-            deadline = time.perf_counter() + SLICE
-            while turns and time.perf_counter() < deadline:
-                self.answers.answer(turns.next())
-            if self.gate is not None and self.gate.socket in ready:
-                tick()  # The key may be brand new, and a client that is refused does not try again.
-                self.gate.answer_handshake()
-            if bell in ready and not self._hear_bell(reload):
+            ready: dict[Any, int] = dict(zmq.zmq_poll(watched, 0 if scheduler.has_work else wait))
+            start, wait = clock(), _IDLE_MS
+            if woken in ready and not self._wake_up(reload):
                 return
+            if (
+                subscribers in ready
+                and not subscribers.closed
+                and (prefix := publisher.read_subscription()) is not None
+            ):
+                daemon.searches.subscribed(prefix, daemon.registry)
+            if inbox.socket in ready:
+                # Reading must keep up under any load, since a pen-up that is not read cannot go first.
+                inbox.read(clock() + max(SLICE, 2 * recognising))
+            if inbox.waiting:
+                wait = min(wait, math.ceil(1000 * inbox.work_off(clock() + SLICE)))
+            read = clock()
+            scheduler.work()
+            recognising = min(clock() - read, 4 * SLICE)
+            if auth is not None and auth.socket in ready:
+                tick()  # The key may be brand new, and a client that is refused does not try again.
+                auth.answer_handshake()
             if start >= next_tick:
                 next_tick = start + _TICK_SECONDS
                 tick()
+            for background in backgrounds:
+                background.advance()
             if publisher.owes_ink:
-                publisher.send_owed_ink(time.perf_counter() + SLICE)
-            if inbox.waiting:
-                wait = min(wait, math.ceil(1000 * inbox.work_off(time.perf_counter() + SLICE)))
-            for lane in self.lanes:
-                lane.advance()
-            if publisher.owes_ink:
+                publisher.send_owed_ink(clock() + SLICE)
                 wait = min(wait, _INK_MS)
-            self.metrics.busy_seconds += time.perf_counter() - start
+            daemon.transport.metrics.busy_seconds += clock() - start
 
-    def _hear_bell(self, reload: Callable[[], None]) -> bool:
+    def _wake_up(self, reload: Callable[[], None]) -> bool:
         """Returns whether to go on."""
-        self.bell.reader.recv(4096)
-        if self.bell.signals & {signal.SIGTERM, signal.SIGINT}:
+        self._waker.reader.recv(4096)
+        if self._waker.signals & {signal.SIGTERM, signal.SIGINT}:
             return False
-        if signal.SIGHUP in self.bell.signals:
-            self.bell.signals.remove(signal.SIGHUP)
+        if signal.SIGHUP in self._waker.signals:
+            self._waker.signals.remove(signal.SIGHUP)
             reload()
         return True

@@ -3,10 +3,8 @@
 import gc
 import sys
 from collections.abc import Callable
-from contextlib import ExitStack
+from contextlib import ExitStack, closing
 from pathlib import Path
-
-import zmq
 
 from inkbus.daemon.canvases.background import BackgroundQueue
 from inkbus.daemon.canvases.scheduler import Scheduler
@@ -24,125 +22,103 @@ from inkbus.daemon.search.queue import SearchQueue
 from inkbus.daemon.search.sources import find_sources
 from inkbus.daemon.settings import Settings
 from inkbus.daemon.teaching.examples import TaughtExamples
-from inkbus.daemon.teaching.requests import TeachingRequests
+from inkbus.daemon.teaching.requests import TeachingQueue
 from inkbus.daemon.transport.auth import Authenticator
-from inkbus.daemon.transport.inbox import Inbox
-from inkbus.daemon.transport.outbox import Outbox
-from inkbus.daemon.transport.publisher import Publisher
-from inkbus.daemon.transport.sockets import Socket, SocketOptions, claim_addresses
+from inkbus.daemon.transport.sockets import claim_addresses
+from inkbus.daemon.transport.transport import Transport
 from inkbus.models import Model
 
 _SWITCH_SECONDS = 0.0001
-"""An event lets go of the GIL some twenty times, and a lane's thread may keep it this long each time."""
+"""The event loop lets go of the GIL for each message, and another thread may keep it this long each time."""
 _FINISH_SECONDS = 5.0
-_UNREAD_BYTES, _UNREAD_BYTES_PER_POINT = 32 * 2**20, 20
-"""What subscribers may leave unread: this, and room for all the ink that the daemon may hold."""
 
 
 def serve(read_settings: Callable[[], Settings]) -> None:
     """Run until SIGTERM or SIGINT, and read the settings again on SIGHUP. Call it from the main thread."""
     map_large_blocks()
     with ExitStack() as stack:
-        _Daemon(read_settings, stack).run()
+        waker, notifier = Waker(stack), Notifier()
+        daemon = _start(read_settings(), waker, stack)
+        reloader = Reloader(read_settings, daemon, notifier)
+
+        def tick() -> None:
+            daemon.registry.close_idle()
+            reloader.watch_keys()
+            daemon.transport.tick(daemon.settings.max_total_points)
+            daemon.teaching.report_damage()
+            daemon.health.tick()
+            if not daemon.health.stuck():
+                notifier.ping()
+
+        loop = Loop(waker, daemon)
+        notifier.ready()
+        tick()
+        loop.run(tick, reloader.reload)
+        notifier.stopping()
+        loop.inbox.flush()
+        daemon.scheduler.finish(_FINISH_SECONDS)
+        for session in daemon.registry:
+            daemon.registry.close(session, "stopped")
+        daemon.teaching.background.finish(_FINISH_SECONDS)
     log.info("stopped")
 
 
-class _Daemon:
-    def __init__(self, read_settings: Callable[[], Settings], stack: ExitStack) -> None:
-        bell = Waker(stack)
-        self._notifier = Notifier()
-        self._settings = settings = read_settings()
-        listen, self._publish = claim_addresses(settings, stack)
-        state = claim_state(settings, stack)
-        searcher = SearchProcess(find_sources(settings.indexes))
-        self._gate = gate = None if settings.keys is None else Authenticator(Path(settings.keys))
-        metrics = Metrics(searcher, gate)
+def _start(settings: Settings, waker: Waker, stack: ExitStack) -> Dispatcher:
+    listen, publish = claim_addresses(settings, stack)
+    state = claim_state(settings, stack)
+    auth = None if settings.keys is None else Authenticator(Path(settings.keys))
+    searching = stack.enter_context(closing(BackgroundQueue("the search", 1_000_000, waker.wake)))
+    # It is closed before its queue, whose thread may be waiting for it.
+    process = stack.enter_context(closing(SearchProcess(find_sources(settings.indexes))))
+    if settings.preload:
+        process.spawn()
 
-        model = Model.load(settings.model)
-        log.info("warming up; the first start compiles the kernels, which takes some seconds")
-        teaching = TaughtExamples(model, state)
-        stack.callback(teaching.close)
-        teaching.model.warm_up()
+    model = Model.load(settings.model)
+    log.info("warming up; the first start compiles the kernels, which takes some seconds")
+    examples = stack.enter_context(closing(TaughtExamples(model, state)))
+    examples.model.warm_up()
+    disk = stack.enter_context(closing(BackgroundQueue("the disk", 500_000, waker.wake)))
 
-        self._large = BackgroundQueue("the recognition of large drawings", 3_000_000, bell.ring)
-        self._disk = BackgroundQueue("the disk", 500_000, bell.ring)
-        searches = BackgroundQueue("the search", 1_000_000, bell.ring)
-        lanes = [self._large, self._disk, searches]
-        for lane in lanes:
-            stack.callback(lane.close)
-        stack.callback(searcher.close)  # Before its lane, whose thread may be waiting for it.
+    transport = Transport(listen, publish, auth, Metrics(), stack)
+    searches = SearchQueue(process, transport, searching)
+    scheduler = stack.enter_context(closing(Scheduler(transport, waker.wake, searches.answered)))
+    health = Health(
+        settings.model, process, {"a recognition": scheduler, "the disk": disk}, transport.metrics
+    )
+    teaching = TeachingQueue(examples, transport.outbox, disk, health)
+    daemon = Dispatcher(settings, transport, scheduler, searches, teaching, health)
+    if settings.preload:
+        searches.prepare()
 
-        self._context: zmq.Context[Socket] = zmq.Context()
-        stack.callback(self._context.destroy)
-        if gate is not None:
-            gate.open(self._context)
-        pens = listen.bind_pens(self._context, self._guard)
-        self._outbox = outbox = Outbox(pens, metrics)
-        self._publisher = publisher = Publisher(self._publish.bind_subscribers(self._context, self._guard))
-        self._health = health = Health(settings.model, searcher, [self._large, self._disk], metrics)
-        retriever = SearchQueue(searcher, outbox, publisher, searches, metrics)
-        answers = Scheduler(outbox, publisher, self._large, metrics, retriever.answered)
-        self._lessons = lessons = TeachingRequests(
-            model, teaching, state is not None, outbox, self._disk, health
-        )
-        service = Dispatcher(settings, gate, outbox, publisher, answers, retriever, lessons, health, metrics)
-        self._registry = registry = service.registry
-        inbox = Inbox(pens, gate is not None, outbox, metrics, service.receive)
-        self._loop = Loop(bell, gate, inbox, publisher, registry, answers, retriever, lanes, metrics)
-        self._reloader = Reloader(
-            read_settings, settings, gate, self._hang_up, registry, lessons, retriever, self._disk, health,
-            metrics, self._notifier,
-        )  # fmt: skip
+    scrapes = (
+        "" if settings.metrics is None else f" metrics={_serve_metrics(daemon, settings.metrics, stack)}"
+    )
+    if state is not None:
+        log.info("what is taught is kept in %s", state)
+    # A full collection over numba's objects would stall the pens for tens of milliseconds.
+    gc.freeze()
+    sys.setswitchinterval(_SWITCH_SECONDS)
+    labels = len(model.recogniser.labels)
+    log.info("ready: labels=%d listen=%s publish=%s%s", labels, listen.name, publish.name, scrapes)
+    return daemon
 
-        metrics.gauges = [
-            ("canvases", "Open canvases", lambda: len(registry)),
-            ("canvas_limit", "How many canvases may be open", lambda: settings.max_canvases),
-            ("points", "Points held in all canvases", lambda: registry.points),
-            ("taught_labels", "Labels that have taught examples", lambda: len(teaching.counts())),
-            ("taught_examples", "Taught examples", lambda: sum(teaching.counts().values())),
-            ("retrieval_backlog", "Searches and fetches that wait", lambda: searches.waiting),
-            ("search_memory_bytes", "Resident memory of the search process", searcher.memory),
-            ("problems", "How many problems `inkbus status` would list", lambda: len(health.problems())),
-        ]
-        scrapes = "" if settings.metrics is None else f" metrics={metrics.serve(settings.metrics, stack)}"
-        if state is not None:
-            log.info("what is taught is kept in %s", state)
-        # A full collection over numba's objects would stall the pens for tens of milliseconds.
-        gc.freeze()
-        sys.setswitchinterval(_SWITCH_SECONDS)
-        bound = listen.name, self._publish.name
-        log.info("ready: labels=%d listen=%s publish=%s%s", len(model.labels), *bound, scrapes)
 
-    def run(self) -> None:
-        self._tick()
-        self._notifier.ready()
-        self._loop.run(self._tick, self._reloader.reload)
-        self._notifier.stopping()
-        self._loop.inbox.flush()
-        for session in self._registry:
-            self._loop.answers.answer(session)
-        self._large.finish(_FINISH_SECONDS)
-        for session in self._registry:
-            self._registry.close(session, "stopped")
-        self._disk.finish(_FINISH_SECONDS)
-
-    def _tick(self) -> None:
-        self._registry.close_idle()
-        self._reloader.watch_keys()
-        self._outbox.tidy()
-        self._health.tick()
-        self._lessons.report_damage()
-        room = _UNREAD_BYTES + _UNREAD_BYTES_PER_POINT * self._settings.max_total_points
-        if self._publisher.is_clogged(room):
-            log.warning("a subscriber has left over %d MB unread; all must connect again", room // 10**6)
-            self._hang_up()
-        if not self._health.stuck():
-            self._notifier.ping()
-
-    def _guard(self, socket_type: int) -> SocketOptions:
-        return {} if self._gate is None else self._gate.options(socket_type)
-
-    def _hang_up(self) -> None:
-        """XPUB cannot drop one subscriber, so it is replaced."""
-        self._publisher.socket.close(linger=0)
-        self._publisher.use(self._publish.bind_subscribers(self._context, self._guard, again=True))
+def _serve_metrics(daemon: Dispatcher, address: str, stack: ExitStack) -> str:
+    metrics, auth, examples = daemon.transport.metrics, daemon.transport.auth, daemon.teaching.examples
+    process, searching = daemon.searches.process, daemon.searches.background
+    metrics.counters = [
+        ("search_restarts", "Times that the search process was lost", lambda: process.restarts),
+        ("refused_connections", "Handshakes with unwelcome keys", lambda: auth.refusals if auth else 0),
+    ]
+    metrics.gauges = [
+        ("canvases", "Open canvases", lambda: len(daemon.registry)),
+        ("canvas_limit", "How many canvases may be open", lambda: daemon.settings.max_canvases),
+        ("points", "Points held in all canvases", lambda: daemon.registry.points),
+        ("taught_labels", "Labels that have taught examples", lambda: len(examples.model.taught)),
+        ("taught_examples", "Taught examples", lambda: sum(examples.model.taught.values())),
+        ("retrieval_backlog", "Searches and fetches that wait", lambda: len(searching.waiting)),
+        ("search_memory_bytes", "Resident memory of the search process", process.memory),
+        ("problems", "How many problems `inkbus status` would list", lambda: len(daemon.health.problems())),
+    ]
+    metrics.indexes = lambda: process.states.values()
+    return metrics.serve(address, stack)

@@ -43,6 +43,8 @@ class Settings(Struct, frozen=True, forbid_unknown_fields=True):
     model: str | None = None
     indexes: Annotated[tuple[Place, ...], Meta(max_length=limits.MAX_INDEXES)] | None = None
     """Folders, or `builtin:NAME`; by default, all that are built in."""
+    preload: bool = False
+    """Whether to open the indexes at the start, and not when somebody first wants results."""
     idle_seconds: Annotated[float, Meta(gt=0, le=1e9)] = 600.0
     """A canvas expires after this long without a message."""
     max_canvases: Annotated[int, Meta(ge=1, le=10**8)] = 1000

@@ -84,6 +84,9 @@ class Shape(Struct, frozen=True, omit_defaults=True):
     centre: tuple[float, float] | None = None
     radii: tuple[float, float] | None = None
     angle: float | None = None
+    """In radians, clockwise."""
+    heads: int | None = None
+    """2 for an arrow with a head at its first point too."""
 
 
 class DrawnObject(Struct, frozen=True, omit_defaults=True):

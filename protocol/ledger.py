@@ -65,6 +65,15 @@ class Ledger:
                 ledger._entry(stroke, field)
         return ledger
 
+    @classmethod
+    def of_drawing(cls, strokes: list[list[Point]]) -> "Ledger":
+        """Each stroke's number is its place in the list."""
+        ledger = cls()
+        ledger.points = sum(map(len, strokes))
+        check_size(ledger.points, len(strokes), "strokes")
+        ledger.entries = {i: Entry(flatten(points), True) for i, points in enumerate(strokes) if points}
+        return ledger
+
     def is_like(self, other: "Ledger") -> bool:
         return (self.undo, self.redo, self.entries) == (other.undo, other.redo, other.entries)
 

@@ -45,10 +45,20 @@ class WithOptions(Message, kw_only=True):
     """Which to search; by default, all."""
     results: Annotated[int, Meta(ge=1, le=limits.MAX_RESULTS)] = 12
     """How many from each index."""
+    early: bool = False
+    """Whether a canvas gets the results of the indexes that are ready while others still load."""
 
     @property
     def retrieves(self) -> bool:
         return self.retrieve or bool(self.indexes)
+
+    def options(self) -> "WithOptions":
+        """Alone, as a canvas keeps them: without the request's ink, and with no name twice."""
+        kept = WithOptions(**{name: getattr(self, name) for name in OPTIONS})
+        for name in "labels", "exclude", "indexes":
+            if names := getattr(self, name):
+                setattr(kept, name, list(dict.fromkeys(names)))
+        return kept
 
 
 OPTIONS = tuple(name for name in WithOptions.__struct_fields__ if name != "id")

@@ -1,17 +1,15 @@
 """Slow work, done on a thread beside the event loop, one task at a time."""
 
 import time
-from collections import Counter
 from collections.abc import Callable, Generator
 from concurrent.futures import Future, ThreadPoolExecutor, wait
 from typing import Any
 
 from inkbus.daemon.canvases.fair_queue import FairQueue
 from inkbus.daemon.ops import logs
-from inkbus.protocol.errors import Code, ProtocolError
 
 Task = Generator[Callable[[], Any], Any, None]
-"""Its own code runs on the event loop, once its turn has come. A call that it yields runs on the lane's
+"""Its own code runs on the event loop, once its turn has come. A call that it yields runs on the queue's
 thread, and the `yield` gives that call's result or raises its exception. So only such calls need care."""
 
 
@@ -19,14 +17,11 @@ class BackgroundQueue:
     def __init__(self, name: str, limit: int, wake: Callable[[], None]) -> None:
         """One client's waiting tasks may weigh `limit`, in points, and all clients' twice that."""
         self.name = name
-        self.waiting = 0
-        """How many tasks have not begun."""
+        self.waiting: FairQueue[Task] = FairQueue()
+        """The tasks that have not begun."""
         self._limit = limit
         self._wake = wake
         self._thread = ThreadPoolExecutor(1, name)
-        self._turns: FairQueue[tuple[bytes, int, Task]] = FairQueue()
-        self._weights: Counter[bytes] = Counter()
-        self._total = 0
         self._running: tuple[Task, Future[Any]] | None = None
         self._since = 0.0
 
@@ -35,12 +30,10 @@ class BackgroundQueue:
         return time.monotonic() - self._since if self._running else 0.0
 
     def check_room(self, peer: bytes) -> None:
-        if self._weights[peer] >= self._limit or self._total >= 2 * self._limit:
-            raise ProtocolError(Code.FULL, f"too many requests wait for {self.name}; await their replies")
+        self.waiting.check_room(peer, self._limit, self.name)
 
     def add(self, task: Task, peer: bytes = b"", weight: int = 0) -> None:
-        self._turns.add(peer, (peer, weight, task))
-        self._count(peer, weight, 1)
+        self.waiting.add(peer, task, weight)
 
     def advance(self) -> None:
         """Go on with the tasks, up to a call that is not done. It never waits."""
@@ -48,9 +41,7 @@ class BackgroundQueue:
             (task, call), self._running = self._running, None
             self._resume(task, call)
         while self.waiting and not self._running:
-            peer, weight, task = self._turns.next()
-            self._count(peer, -weight, -1)
-            self._resume(task, None)
+            self._resume(self.waiting.next(), None)
 
     def finish(self, seconds: float) -> None:
         """Work off the tasks, for so long at most."""
@@ -80,10 +71,3 @@ class BackgroundQueue:
         call = self._thread.submit(work)
         self._running, self._since = (task, call), time.monotonic()
         call.add_done_callback(lambda _: self._wake())
-
-    def _count(self, peer: bytes, weight: int, tasks: int) -> None:
-        self.waiting += tasks
-        self._total += weight
-        self._weights[peer] += weight
-        if not self._weights[peer]:
-            del self._weights[peer]

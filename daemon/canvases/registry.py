@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterator
 from inkbus.daemon.canvases.session import Session
 from inkbus.daemon.settings import Settings
 from inkbus.protocol.errors import Code, ProtocolError
+from inkbus.protocol.ledger import Ledger
 
 
 class Registry:
@@ -31,14 +32,15 @@ class Registry:
         session.peer, session.used = peer, time.monotonic()
         self._sessions.move_to_end(session.name)
 
-    def add(self, session: Session, peer: bytes) -> None:
-        """Admit a canvas, in place of any of the same name."""
+    def admit(self, session: Session, peer: bytes, ledger: Ledger) -> None:
+        """Give a canvas this ink. If it is new, it takes the place of any of the same name."""
         old = self.get(session.name)
-        self.make_room(session, peer, session.ledger.points - (old.ledger.points if old else 0))
-        if old is not None:
-            self.close(old, "replaced" if old.epoch != session.epoch else "synced")
+        self.make_room(session, peer, ledger.points - (old.ledger.points if old else 0))
+        if old is not None and old is not session:
+            self.close(old, "replaced")
+        self.points += ledger.points - session.ledger.points
+        session.restore(ledger)
         self._sessions[session.name] = session
-        self.points += session.ledger.points
         self.touch(session, peer)
 
     def make_room(self, asking: Session, peer: bytes, points: int) -> None:

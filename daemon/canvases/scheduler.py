@@ -1,133 +1,279 @@
-"""Recognitions. Canvases take turns, and large drawings step aside so that they hold up no pen."""
+"""Which canvases are recognised next, in which batch and on which thread, and sending the answers.
 
+A canvas waits once, however many of its changes do. Finished strokes go before chunks in mid-stroke, so as
+the load grows it is the chunks that wait, and more of them share one answer.
+"""
+
+import os
 import time
-from array import array
 from collections.abc import Callable, Collection
-from functools import partial
+from concurrent.futures import Future, ThreadPoolExecutor, wait
+from typing import NamedTuple
 
-from inkbus import models
-from inkbus.daemon.canvases.background import BackgroundQueue, Task
 from inkbus.daemon.canvases.fair_queue import FairQueue
-from inkbus.daemon.canvases.session import LARGE_POINTS, Choice, Easel, Outcome, Session, is_large
-from inkbus.daemon.ops.metrics import Metrics
-from inkbus.daemon.transport.outbox import Outbox
-from inkbus.daemon.transport.publisher import Publisher
-from inkbus.protocol import limits
+from inkbus.daemon.canvases.session import Answered, Session
+from inkbus.daemon.transport.transport import Transport
+from inkbus.models import Model, Recognition
+from inkbus.models.recognition.jobs import Job, run
+from inkbus.protocol import fields, replies
 from inkbus.protocol.codec import encode
-from inkbus.protocol.fields import Guess, Target
-from inkbus.protocol.replies import Recognition
+
+BATCH = 8
+"""Canvases recognised together. A pen-up may have to wait for one batch, and then for its own."""
+LARGE_POINTS = 5000
+"""From this size on, recognising one object may take milliseconds."""
+_MANY_STROKES = 32
+"""Grouping this many anew takes some tens of milliseconds."""
+_SLOW_SECONDS = 0.05
+_MAX_WORKERS = 3
+"""More would only wait for the GIL."""
+_LEAST_WEIGHT = 3000
+"""What a drawing that waits without an open canvas counts as, in points."""
+_WAITING_POINTS = 3_000_000
+
+
+class _Task(NamedTuple):
+    """A canvas's state on its way to an answer, and who waits for it."""
+
+    session: Session
+    version: int
+    seq: int
+    waiting: dict[bytes, int | None]
+    arrivals: list[float]
+    prepare: Callable[[], Job]
+
+
+_Outcome = tuple[list[Job | Exception], float]
+"""A batch's jobs, and the seconds that preparing each took."""
+
+
+class _Batch(NamedTuple):
+    tasks: list[_Task]
+    outcome: Future[_Outcome]
+    began: float
+
+
+class _Pool:
+    """The canvases whose recognitions cost about the same, and the threads that serve them."""
+
+    def __init__(self, name: str, threads: int, batch: int) -> None:
+        self.threads, self.batch = threads, batch
+        self.executor = ThreadPoolExecutor(max(threads, 1), name)
+        self.urgent: FairQueue[Session] = FairQueue()
+        self.chunks: FairQueue[Session] = FairQueue()
+        self.running: list[_Batch] = []
+        self._taken = 0
+
+    def __len__(self) -> int:
+        return len(self.urgent) + len(self.chunks)
+
+    def next(self) -> Session:
+        """Every fourth place is a chunk's, so that a flood of the others cannot stop them."""
+        self._taken += 1
+        return (self.chunks if self.chunks and not (self.urgent and self._taken % 4) else self.urgent).next()
 
 
 class Scheduler:
     def __init__(
         self,
-        outbox: Outbox,
-        publisher: Publisher,
-        lane: BackgroundQueue,
-        metrics: Metrics,
-        on_answer: Callable[[Session, Collection[bytes]], None],
+        transport: Transport,
+        wake: Callable[[], None],
+        on_answer: Callable[[Session, dict[bytes, int | None]], None],
     ) -> None:
-        self._outbox = outbox
-        self._publisher = publisher
-        self.lane = lane
-        self._metrics = metrics
+        self._outbox, self._publisher, self._metrics = (
+            transport.outbox,
+            transport.publisher,
+            transport.metrics,
+        )
+        self._wake = wake
         self._on_answer = on_answer
-        self.turns: FairQueue[Session] = FairQueue()
+        cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+        self._quick = _Pool("quick", min(cores - 1, _MAX_WORKERS), BATCH)
+        """The event loop itself serves this one, and its threads take what is left."""
+        self._scenes, self._slow = _Pool("scenes", 1, 1), _Pool("slow", 1, 1)
+        self._pools = self._quick, self._scenes, self._slow
+        self._queued: dict[Session, FairQueue[Session]] = {}
+        self._running: dict[Session, _Batch] = {}
 
-    def owe(self, session: Session, peer: bytes, id: int | None, arrived: float) -> None:
-        if not session.waiting:
-            self.turns.add(peer, session)
+    @property
+    def has_work(self) -> bool:
+        """For the event loop's own thread."""
+        return bool(self._quick)
+
+    @property
+    def seconds_on_call(self) -> float:
+        now = time.monotonic()
+        return now - min((batch.began for batch in list(self._running.values())), default=now)
+
+    def check_room(self, peer: bytes) -> None:
+        """Canvases that have ended may still await their recognitions, and must not pile up."""
+        urgent = self._quick.urgent
+        while urgent.weights.get(peer, 0) >= 4 * BATCH * _LEAST_WEIGHT or urgent.weight >= _WAITING_POINTS:
+            self.work()  # The client's further requests wait in its own queue meanwhile.
+        for pool in self._scenes, self._slow:
+            pool.urgent.check_room(peer, _WAITING_POINTS, "their recognitions")
+
+    def owe(self, session: Session, peer: bytes, id: int | None, arrived: float, is_urgent: bool) -> None:
         session.waiting[peer] = id
         session.arrivals.append(arrived)
+        session.is_urgent |= is_urgent
+        self._queue(session)
 
-    def answer(self, session: Session) -> None:
-        """Send one recognition for all of a canvas's unanswered events, and publish it."""
-        if not session.waiting or session.aside:
+    def work(self) -> None:
+        """Send the answers that the threads have ready, give them more, and do one batch here."""
+        if self._running:
+            self._collect()
+        earlier, here = self._quick.running.copy(), self._take(self._quick)
+        for pool in self._pools:
+            while pool and len(pool.running) < pool.threads:
+                self._start(pool, self._take(pool))
+        if here:
+            outcome = _recognize(here)
+            if earlier and not all(task.session.name for task in here):
+                wait([batch.outcome for batch in earlier])  # Replies to `recognize` keep their order.
+                self._collect()
+            self._deliver(here, outcome)
+
+    def end(self, session: Session) -> None:
+        """A canvas is closing. It gets its last answer first, unless that takes long."""
+        if (batch := self._running.get(session)) is not None and batch in self._quick.running:
+            wait([each.outcome for each in self._quick.running])
+            self._collect()
+        if (queue := self._queued.pop(session, None)) is not None:
+            queue.remove(session)
+            if session.waiting and self._pool_of(session) is self._quick:
+                self._deliver(tasks := [_task(session)], _recognize(tasks))
+        session.ended = True
+        self._queue(session)
+
+    def move(self, session: Session, model: Model) -> None:
+        """Have a canvas begin afresh with a model, from its next recognition on."""
+        session.use(model)
+        self._queue(session)
+
+    def finish(self, seconds: float) -> None:
+        """Answer all that wait, for so long at most."""
+        deadline = time.monotonic() + seconds
+        while (self._queued or self._running) and time.monotonic() < deadline:
+            self.work()
+            wait([batch.outcome for batch in self._running.values()], 0.01)
+
+    def close(self) -> None:
+        for pool in self._pools:
+            pool.executor.shutdown()
+
+    def _pool_of(self, session: Session) -> _Pool:
+        if session.is_slow:
+            return self._slow
+        if session.options.mode == "object":
+            return self._quick if max(session.size, session.last_size) < LARGE_POINTS else self._slow
+        return self._scenes if len(session.touched) < _MANY_STROKES else self._slow
+
+    def _queue(self, session: Session) -> None:
+        if not session.waiting or session in self._running:
             return
-        if session.is_large:
-            session.aside = True
-            self.lane.add(self._answer_aside(session), session.peer, limits.MAX_POINTS)
-            return
-        waiting, arrivals = session.take_waiting()
-        try:
-            self._deliver(session, session.seq, waiting, arrivals, session.recognition()())
-        except Exception as error:
-            self._fail(session, waiting, error)
+        pool = self._pool_of(session)
+        queue, before = (
+            pool.urgent if session.is_urgent or session.ended else pool.chunks,
+            self._queued.get(session),
+        )
+        if queue is not before:
+            if before is not None:
+                before.remove(session)
+            queue.add(session.peer, session, max(session.size, _LEAST_WEIGHT) if session.ended else 0)
+            self._queued[session] = queue
 
-    def recognize(
-        self,
-        peer: bytes,
-        choice: Choice,
-        id: int | None,
-        strokes: list["array[float]"],
-        arrived: float,
-        then: Callable[[], None],
-    ) -> None:
-        """Answer a drawing without a canvas."""
-        work = partial(Easel(choice.model).recognize, [], dict(enumerate(strokes)), choice.options)
+    def _take(self, pool: _Pool) -> list[_Task]:
+        sessions = [pool.next() for _ in range(min(len(pool), pool.batch))]
+        for session in sessions:
+            del self._queued[session]
+        return [_task(session) for session in sessions]
 
-        def reply(outcome: Outcome) -> None:
-            self._outbox.send(peer, encode(_on_the_wire(outcome.result, id)))
-            self._metrics.event_seconds.observe(time.perf_counter() - arrived)
-            self._metrics.record(outcome.work, outcome.ink_seconds)
-            then()
+    def _start(self, pool: _Pool, tasks: list[_Task]) -> None:
+        batch = _Batch(tasks, pool.executor.submit(_recognize, tasks), time.monotonic())
+        pool.running.append(batch)
+        self._running.update((task.session, batch) for task in tasks)
+        batch.outcome.add_done_callback(lambda _: self._wake())
 
-        def aside() -> Task:
-            with self._outbox.refusing(peer, id):
-                reply((yield work))
+    def _collect(self) -> None:
+        for pool in self._pools:
+            while pool.running and pool.running[0].outcome.done():
+                batch = pool.running.pop(0)
+                for task in batch.tasks:
+                    del self._running[task.session]
+                self._deliver(batch.tasks, batch.outcome.result())
+                for task in batch.tasks:
+                    self._queue(task.session)
 
-        points = sum(map(len, strokes)) // 2
-        if is_large(points, len(strokes)):
-            self.lane.check_room(peer)
-            self.lane.add(aside(), peer, max(points, LARGE_POINTS))
-        else:
-            reply(work())
+    def _deliver(self, tasks: list[_Task], outcome: _Outcome) -> None:
+        jobs, ink_seconds = outcome
+        for task, job in zip(tasks, jobs, strict=True):
+            try:
+                if isinstance(job, Exception):
+                    raise job
+                self._answer(task, job)
+                self._metrics.record(job, ink_seconds)
+            except Exception as error:
+                self.move(task.session, task.session.model)
+                for peer, id in task.waiting.items():
+                    self._outbox.refuse(peer, error, id, task.session.name or None)
 
-    def _answer_aside(self, session: Session) -> Task:
-        seq, (waiting, arrivals) = session.seq, session.take_waiting()
-        try:
-            self._deliver(session, seq, waiting, arrivals, (yield session.recognition()))
-        except Exception as error:
-            self._fail(session, waiting, error)
-        session.aside = False
-        self.answer(session)
-
-    def _deliver(
-        self,
-        session: Session,
-        seq: int,
-        waiting: dict[bytes, int | None],
-        arrivals: list[float],
-        outcome: Outcome,
-    ) -> None:
-        reply = _on_the_wire(outcome.result, None)
-        reply.canvas, reply.epoch, reply.seq = session.name, session.epoch, seq
-        recognised = time.perf_counter()
-        for peer, reply.id in waiting.items():
+    def _answer(self, task: _Task, job: Job) -> None:
+        """One recognition for all of a canvas's events so far, to its pens and then to subscribers."""
+        session, metrics, start = task.session, self._metrics, time.perf_counter()
+        reply = _on_the_wire(job.result())
+        if session.name:
+            reply.canvas, reply.epoch, reply.seq = session.name, session.epoch, task.seq
+        for peer, reply.id in task.waiting.items():
             self._outbox.send(peer, encode(reply))
-        answered = time.perf_counter()
-        if not session.ended:
-            if seq != session.published_seq:
-                session.published_seq, reply.id = seq, None
-                self._publisher.update(session, encode(reply))
-                self._metrics.stage["publish"].observe(time.perf_counter() - answered)
-            self._on_answer(session, waiting)
-        self._metrics.stage["reply"].observe(answered - recognised)
-        self._metrics.record(outcome.work, outcome.ink_seconds)
-        self._metrics.coalesced += len(arrivals) - 1
-        for arrived in arrivals:
-            self._metrics.event_seconds.observe(answered - arrived)
-
-    def _fail(self, session: Session, waiting: dict[bytes, int | None], error: Exception) -> None:
-        session.start_afresh()
-        for peer, id in waiting.items():
-            self._outbox.refuse(peer, error, id, session.name)
+        sent = time.perf_counter()
+        session.is_slow = sum(job.work.seconds.values()) > _SLOW_SECONDS
+        is_new = session.answered is None or session.answered.version != task.version
+        session.answered = Answered(task.version, task.seq, job)
+        if is_new and not session.ended:
+            reply.id = None
+            self._publisher.update(session, encode(reply))
+            metrics.stage["publish"].observe(time.perf_counter() - sent)
+        self._on_answer(session, task.waiting)
+        metrics.stage["reply"].observe(sent - start)
+        metrics.coalesced += len(task.arrivals) - 1
+        for arrived in task.arrivals:
+            metrics.event_seconds.observe(sent - arrived)
 
 
-def _on_the_wire(result: models.Recognition, id: int | None) -> Recognition:
-    return Recognition(
-        id=id,
-        sure=result.sure,
-        labels=[Guess(*guess) for guess in result.labels],
-        target=None if result.target is None else Target(*result.target),
-    )
+def _task(session: Session) -> _Task:
+    task = _Task(session, session.version, session.seq, session.waiting, session.arrivals, session.snapshot())
+    session.waiting, session.arrivals, session.is_urgent = {}, [], False
+    return task
+
+
+def _recognize(tasks: Collection[_Task]) -> _Outcome:
+    """The one way in which the daemon recognises, on whichever thread."""
+    start = time.perf_counter()
+    jobs: list[Job | Exception] = []
+    for task in tasks:
+        try:
+            jobs.append(task.prepare())
+        except Exception as error:
+            jobs.append(error)
+    seconds = (time.perf_counter() - start) / len(jobs)
+    run([job for job in jobs if isinstance(job, Job)])
+    return jobs, seconds
+
+
+def _on_the_wire(result: Recognition) -> replies.Recognition:
+    reply = replies.Recognition(sure=result.sure, labels=[fields.Guess(*guess) for guess in result.labels])
+    if result.target is not None:
+        reply.target = fields.Target(*result.target)
+    if result.objects is not None:
+        reply.objects = [
+            fields.DrawnObject(
+                *each[:4],
+                [fields.Guess(*guess) for guess in each.labels],
+                each.target and fields.Target(*each.target),
+                each.shape and fields.Shape(*each.shape),
+                *each[7:],
+            )
+            for each in result.objects
+        ]
+    return reply

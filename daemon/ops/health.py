@@ -2,12 +2,10 @@
 
 import time
 from collections import deque
-from collections.abc import Iterable
 from importlib.metadata import version
 from pathlib import Path
-from typing import NamedTuple
+from typing import NamedTuple, Protocol
 
-from inkbus.daemon.canvases.background import BackgroundQueue
 from inkbus.daemon.ops.metrics import Metrics, quantile
 from inkbus.daemon.search.process import SearchProcess
 from inkbus.daemon.search.sources import public_name
@@ -17,6 +15,11 @@ from inkbus.protocol.fields import Status
 STUCK_SECONDS = 300
 """No write to the disk, recognition or loading of a model takes this long."""
 _WINDOW_SECONDS, _STEP_SECONDS = 60, 5
+
+
+class Busy(Protocol):
+    @property
+    def seconds_on_call(self) -> float: ...
 
 
 class _Reading(NamedTuple):
@@ -29,10 +32,10 @@ class _Reading(NamedTuple):
 
 class Health:
     def __init__(
-        self, model: str | None, searcher: SearchProcess, lanes: Iterable[BackgroundQueue], metrics: Metrics
+        self, model: str | None, search: SearchProcess, threads: dict[str, Busy], metrics: Metrics
     ) -> None:
-        self._searcher = searcher
-        self._lanes = list(lanes)
+        self._search = search
+        self._threads = threads
         self._metrics = metrics
         self._version = version("inkbus")
         self._started = time.monotonic()
@@ -50,14 +53,16 @@ class Health:
         }
 
     def stuck(self) -> list[str]:
-        return [f"{lane.name} is stuck" for lane in self._lanes if lane.seconds_on_call > STUCK_SECONDS]
+        return [
+            f"{name} is stuck" for name, each in self._threads.items() if each.seconds_on_call > STUCK_SECONDS
+        ]
 
     def problems(self) -> list[str]:
         """Any thread may ask."""
         found = [*self._problems.values(), *self.stuck()]
-        states = self._searcher.states.values()
+        states = self._search.states.values()
         found += [f"the index {state.name} cannot be opened" for state in states if state.state == "failed"]
-        if self._searcher.failing:
+        if self._search.failing:
             found.append("the search process fails")
         if self._metrics.errors[Code.INTERNAL] > self._history[0].faults:
             found.append("requests have failed within the last minute")

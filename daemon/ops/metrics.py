@@ -6,18 +6,19 @@ buckets, which came to a sixth of the event, so the loop keeps plain tallies tha
 
 from bisect import bisect_left
 from collections import defaultdict
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack
 from itertools import accumulate
 
 from prometheus_client import CollectorRegistry, Metric, ProcessCollector, start_http_server
 from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, HistogramMetricFamily
 
-from inkbus.daemon.search.process import SearchProcess
 from inkbus.daemon.settings import StartupError
-from inkbus.daemon.transport.auth import Authenticator
-from inkbus.models import STAGES, Work
+from inkbus.models import STAGES
+from inkbus.models.recognition.jobs import Job
 from inkbus.protocol.errors import Code
+from inkbus.protocol.fields import IndexState
+from inkbus.protocol.requests import Message
 
 _BOUNDS = [round(step * 10.0**power, 7) for power in range(-5, 0) for step in (1, 2, 3, 5)] + [1.0, 3.0, 10.0]
 
@@ -45,10 +46,10 @@ class Durations:
 class Metrics:
     """Only the event loop writes here."""
 
-    def __init__(self, searcher: SearchProcess, gate: Authenticator | None) -> None:
+    def __init__(self) -> None:
         self.event_seconds = Durations()
         self.stage = {name: Durations() for name in ("decode", "ink", *STAGES, "reply", "publish")}
-        self.events: defaultdict[str, int] = defaultdict(int)
+        self.events: defaultdict[type[Message], int] = defaultdict(int)
         # From 0, since Prometheus misses the first step of a counter that appears at 1.
         self.errors: dict[str, int] = dict.fromkeys(map(str, Code), 0)
         self.closed = dict.fromkeys(("closed", "expired", "replaced", "stopped"), 0)
@@ -58,16 +59,19 @@ class Metrics:
         self.coalesced = self.dropped = self.superseded = 0
         self.busy_seconds = 0.0
         self.gauges: list[tuple[str, str, Callable[[], float]]] = []
-        """Name, meaning and reading. The thread of a scrape reads them."""
-        self._searcher = searcher
-        self._gate = gate
+        """Name, meaning and reading; likewise `counters`. The thread of a scrape reads them."""
+        self.counters: list[tuple[str, str, Callable[[], float]]] = []
+        self.indexes: Callable[[], Iterable[IndexState]] = tuple
+        self._sure = {"true": 0, "false": 0}
         self._cache = {"hit": 0, "miss": 0}
         self._fields = {"rebuild": 0, "incremental": 0}
 
-    def record(self, work: Work | None, ink_seconds: float) -> None:
+    def record(self, job: Job, ink_seconds: float) -> None:
         self.stage["ink"].observe(ink_seconds)
-        if work is None:
+        if not job.strokes:
             return
+        work = job.work
+        self._sure["true" if job.result().sure else "false"] += 1
         self._cache["hit" if work.cached else "miss"] += 1
         self._fields["rebuild" if work.rebuilt else "incremental"] += 1
         for name, seconds in work.seconds.items():
@@ -89,8 +93,10 @@ class Metrics:
             for value, durations in parts.items():
                 durations.add_to(histogram, value)
             yield histogram
+        events = {str(kind.__struct_config__.tag): count for kind, count in self.events.copy().items()}
         for name, meaning, label, counts in (
-            ("events", "Valid requests", "type", self.events),
+            ("events", "Valid requests", "type", events),
+            ("recognitions", "Recognitions of some ink", "sure", self._sure),
             ("errors", "Refused requests", "code", self.errors),
             ("closed_canvases", "Canvases that ended", "reason", self.closed),
             ("reloads", "Reloads on SIGHUP", "result", self.reloads),
@@ -105,19 +111,14 @@ class Metrics:
             ("coalesced_events", "Events answered with a later one", self.coalesced),
             ("dropped_replies", "Replies to clients gone or not reading", self.dropped),
             ("superseded_retrievals", "States of canvases that were not searched for", self.superseded),
-            ("search_restarts", "Times that the search process was lost", self._searcher.restarts),
-            (
-                "refused_connections",
-                "Handshakes with unwelcome keys",
-                self._gate.refusals if self._gate else 0,
-            ),
             ("busy_seconds", "Time that the event loop was at work", self.busy_seconds),
+            *((name, meaning, read()) for name, meaning, read in self.counters),
         ):
             yield CounterMetricFamily(f"inkbus_{name}", meaning, total)
         for name, meaning, read in self.gauges:
             yield GaugeMetricFamily(f"inkbus_{name}", meaning, read())
         items = GaugeMetricFamily("inkbus_index_items", "Items in each index, once known", labels=["index"])
-        for state in self._searcher.states.values():
+        for state in self.indexes():
             items.add_metric([state.name], state.items or 0)
         yield items
 

@@ -5,7 +5,7 @@ import shutil
 import sqlite3
 import tempfile
 import time
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from contextlib import ExitStack, closing, contextmanager, suppress
 from pathlib import Path
 from typing import NamedTuple
@@ -87,19 +87,23 @@ class Store:
         lengths = np.array([len(stroke) for stroke in strokes], "<u4").tobytes()
         row = example, label, reader, traits, lengths, np.concatenate(strokes).astype("<f8").tobytes()
         with self.transaction() as db:
-            if db.execute("SELECT 1 FROM examples WHERE example = ?", (example,)).fetchone():
+            if self.has(example):
                 return False
             db.execute("INSERT INTO examples VALUES (NULL, ?, ?, ?, ?, ?, ?)", row)
         return True
 
-    def remove(self, label: str, example: str | None) -> None:
-        """One of a label's examples, or all."""
+    def has(self, example: str) -> bool:
+        with self._faults("read"):
+            return bool(self._db.execute("SELECT 1 FROM examples WHERE example = ?", (example,)).fetchone())
+
+    def remove(self, labels: Collection[str], example: str | None) -> None:
+        """One of the labels' examples, or all."""
+        query = "DELETE FROM examples WHERE label = ? AND example = coalesce(?, example)"
         with self.transaction() as db:
-            if db.execute(
-                "DELETE FROM examples WHERE label = ? AND example = coalesce(?, example)", (label, example)
-            ).rowcount:
-                newest = db.execute("REPLACE INTO forgotten VALUES (NULL, ?)", (label,)).lastrowid
-                db.execute("DELETE FROM forgotten WHERE number <= ? - ?", (newest, REMEMBERED_NAMES))
+            for label in labels:
+                if db.execute(query, (label, example)).rowcount:
+                    newest = db.execute("REPLACE INTO forgotten VALUES (NULL, ?)", (label,)).lastrowid
+                    db.execute("DELETE FROM forgotten WHERE number <= ? - ?", (newest, REMEMBERED_NAMES))
         with suppress(sqlite3.Error):  # Else the ink stays in the log until that is next emptied.
             self._db.execute("PRAGMA wal_checkpoint(TRUNCATE)")
 
@@ -123,13 +127,14 @@ class Store:
             rows = [(reader, data, number) for number, data in traits.items()]
             db.executemany("UPDATE examples SET reader = ?, traits = ? WHERE number = ?", rows)
 
-    def page(self, label: str | None, after: int, points: int) -> list[Stored]:
+    def page(self, labels: Collection[str] | None, after: int, points: int) -> list[Stored]:
         """The examples that follow number `after`, until they have this many points."""
-        query = "SELECT number, example, label, lengths, points FROM examples WHERE number > :after"
-        query += " ORDER BY number" if label is None else " AND label = :label ORDER BY number"
+        query = "SELECT number, example, label, lengths, points FROM examples WHERE number > ?"
+        if labels is not None:
+            query += f" AND label IN ({', '.join('?' * len(labels))})"
         page = []
         with self._faults("read"):
-            rows = self._db.execute(query, {"after": after, "label": label})
+            rows = self._db.execute(f"{query} ORDER BY number", (after, *(labels or ())))
             while points > 0 and (row := rows.fetchone()):
                 page.append(Stored(row[0], row[1], row[2], _strokes(row[3], row[4])))
                 points -= sum(map(len, page[-1].strokes))

@@ -12,9 +12,7 @@ from typing import NamedTuple
 
 import zmq
 
-from inkbus.daemon.ops.metrics import Metrics
-from inkbus.daemon.transport.outbox import Outbox
-from inkbus.daemon.transport.sockets import Socket
+from inkbus.daemon.transport.transport import Transport
 from inkbus.protocol.codec import decode_request, request_id
 from inkbus.protocol.errors import Code, ProtocolError
 from inkbus.protocol.requests import Request
@@ -36,19 +34,11 @@ class _Kept(NamedTuple):
 
 
 class Inbox:
-    def __init__(
-        self,
-        socket: Socket,
-        has_keys: bool,
-        outbox: Outbox,
-        metrics: Metrics,
-        receive: Callable[[bytes, str, Request, float], None],
-    ) -> None:
+    def __init__(self, transport: Transport, receive: Callable[[bytes, str, Request, float], None]) -> None:
         """`receive` gets a request with its peer and key, and when it was read."""
-        self.socket = socket
-        self._has_keys = has_keys
-        self._outbox = outbox
-        self._decode_seconds = metrics.stage["decode"]
+        self.socket, self._outbox = transport.pens, transport.outbox
+        self._has_keys = transport.auth is not None
+        self._decode_seconds = transport.metrics.stage["decode"]
         self._receive = receive
         self.waiting: OrderedDict[bytes, deque[_Kept]] = OrderedDict()
         """The client whose turn it is, first."""

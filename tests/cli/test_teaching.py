@@ -65,7 +65,7 @@ def test_one_example_is_listed_and_forgotten(pupil, run, tmp_path):
     run("teach", tmp_path / "a.ndjson", "--label", "mine")
     assert run("taught").stdout == "mine: 2\n"
     first, second = (text.split()[0] for text in run("taught", "mine").stdout.splitlines())
-    assert run("forget", "mine", "--example", first).returncode == 0
+    assert run("forget", "Mine", "--example", first).returncode == 0
     assert [each.example for each in pupil.export()] == [second]
 
 

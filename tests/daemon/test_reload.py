@@ -24,7 +24,7 @@ def shouting(tmp_path_factory):
     return folder
 
 
-def test_a_new_model_takes_over_the_open_canvases_and_what_was_taught(shouting, model):
+def test_a_new_model_takes_over_the_open_canvases_and_what_was_taught(shouting):
     with QuickDaemon() as daemon, Wire(daemon.listen) as wire:
         for canvas, options in ("plain", {}), ("game", {"labels": ["cat", "house"]}):
             wire.ask("open", canvas=canvas, epoch="e", **options)
@@ -34,7 +34,7 @@ def test_a_new_model_takes_over_the_open_canvases_and_what_was_taught(shouting, 
             wire.ask("stroke", canvas=c, seq=2, stroke=1, points=HOUSE[1]) for c in ("plain", "game")
         )
         assert guesses(plain) == guesses(Model.load(shouting).recognize(HOUSE[:2]))
-        assert guesses(game) == guesses(model.recognize(HOUSE[:2], model.options(labels=["cat", "house"])))
+        assert [guess["label"] for guess in game["labels"]] == ["HOUSE", "CAT"]
         described = wire.ask("describe")
         assert ("HOUSE" in described["labels"], described["status"]["model"]) == (True, "shouting")
 
@@ -45,6 +45,21 @@ def test_a_new_model_takes_over_the_open_canvases_and_what_was_taught(shouting, 
             wire.ask("stroke", canvas="plain", seq=3, stroke=2, points=HOUSE[2])["labels"][0]["label"]
             == "house"
         )
+
+
+def test_a_canvas_that_names_a_label_which_the_new_model_lacks_still_learns(shouting, tmp_path):
+    other = shutil.copytree(shouting, tmp_path / "other")
+    (other / "model.json").write_text((shouting / "model.json").read_text().replace('"BARN"', '"SHED"'))
+    options = {"canvas": "a", "epoch": "e", "exclude": ["barn"]}
+    with QuickDaemon() as daemon, Wire(daemon.listen) as wire:
+        wire.ask("open", **options)
+        assert daemon.reload(f"model = '{other}'") == "ok"
+        wire.ask("teach", label="my mark", strokes=ZIGZAG)
+        drawn = wire.ask("stroke", canvas="a", seq=1, stroke=0, points=ZIGZAG[0])
+        assert drawn["labels"][0]["label"] == "my mark"
+        wire.ask("forget", label="my mark")
+        synced = wire.ask("sync", **options, seq=2, strokes=[{"stroke": 0, "points": ZIGZAG[0]}])
+        assert synced["labels"][0]["label"].isupper()
 
 
 def test_what_is_broken_is_named_and_the_old_stays(shouting, tmp_path):

@@ -35,7 +35,7 @@ def test_ink_comes_back_exactly_and_is_stored_once(tmp_path):
     with closing(Store(tmp_path)) as store:
         assert [add(store, "x", label), add(store, "x", label), add(store, "y")] == [True, False, True]
     with closing(Store(tmp_path)) as store:
-        (found,) = store.page(label, 0, 100)
+        (found,) = store.page([label], 0, 100)
     assert (found.example, found.label) == ("x", label)
     assert [stroke.tolist() for stroke in found.strokes] == [stroke.tolist() for stroke in INK]
 
@@ -47,7 +47,7 @@ def test_forgotten_ink_is_gone_from_the_files(tmp_path):
     with closing(Store(tmp_path)) as store:
         add(store, "x")
         assert is_on_disk()
-        store.remove("a", None)
+        store.remove(["a"], None)
         assert not is_on_disk()
 
 
@@ -56,8 +56,8 @@ def test_only_the_last_forgotten_names_are_kept(monkeypatch):
     with closing(Store(None)) as store:
         for label in "abc":
             add(store, label, label)
-            store.remove(label, None)
-        store.remove("never taught", None)
+            store.remove([label], None)
+        store.remove(["never taught"], None)
         assert store.forgotten() == {"b", "c"}
 
 
@@ -66,7 +66,7 @@ def test_on_a_full_disk_it_opens_and_reads_and_refuses_changes(tmp_path):
         add(store, "x")
     with no_room():
         store = Store(tmp_path)
-        for change in lambda: add(store, "y"), lambda: store.remove("a", None):
+        for change in lambda: add(store, "y"), lambda: store.remove(["a"], None):
             with pytest.raises(StoreError, match="cannot be written"):
                 change()
         assert held(store) == ["x"]
@@ -100,7 +100,7 @@ def test_any_one_bad_page_costs_only_the_examples_on_it(tmp_path, filling):
         for example, ink in examples.items():
             store.add(example, "a", ink, "reader", bytes(500))
         add(store, "secret", "b")
-        store.remove("b", None)
+        store.remove(["b"], None)
     file = tmp_path / FILE_NAME
     whole = file.read_bytes()
     for start in range(0, len(whole), 4096):

@@ -5,8 +5,10 @@ import pytest
 
 from inkbus.daemon.teaching import examples as module
 from inkbus.daemon.teaching.examples import TaughtExamples
-from inkbus.daemon.teaching.store import FILE_NAME
+from inkbus.daemon.teaching.store import FILE_NAME, Store
+from inkbus.models.recognition.model import checked_strokes
 from inkbus.models.recognition.taught import teacher
+from inkbus.models.recognition.taught.teacher import example_id
 from inkbus.models.recognition.taught.traits import Reader
 from inkbus.protocol.codec import validated
 from inkbus.protocol.errors import ProtocolError
@@ -54,7 +56,7 @@ def test_replies_say_what_changed(teaching):
     requests = [Forget(label=label, example=first.example) for label in ("arrow", "rune", "rune")]
     assert [teaching.handle(request).removed for request in requests] == [0, 1, 0]
     assert [each.label for each in teaching.handle(Export()).examples] == list(SYMBOLS)
-    assert teaching.counts() == dict.fromkeys(SYMBOLS, 1)
+    assert teaching.model.taught == dict.fromkeys(SYMBOLS, 1)
 
 
 def test_an_export_misses_nothing_when_examples_go_between_its_pages(teaching, monkeypatch):
@@ -82,6 +84,7 @@ def test_only_a_canvas_that_held_a_forgotten_label_may_name_it(teaching, model, 
     ("label", "strokes", "code", "field"),
     [
         ("rune", [[]], "bad_field", "strokes"),
+        ("\u200b", RUNE, "bad_field", "label"),
         ("  ", RUNE, "bad_field", "label"),
         ("rune", [[(0, 0)] * 30_000] * 2, "too_large", "strokes"),
         ("one more", RUNE, "full", None),
@@ -100,3 +103,26 @@ def test_lessons_that_come_together_cannot_pass_a_limit(teaching, monkeypatch):
         monkeypatch.setattr(each, "MAX_TAUGHT_LABELS", 5)
     requests = [validated(Teach(label=label, strokes=RUNE))[1] for label in "abc"]
     assert [getattr(reply, "code", None) for reply in teaching.teach(requests)] == [None, None, "full"]
+
+
+def test_stored_twins_are_one_label_and_lose_no_example(model, tmp_path):
+    stored = ["My rune", "my  rune", "House", "caf\u00e9", "cafe\u0301", "\u200b"]
+    with closing(Store(tmp_path)) as store:
+        for label in stored:
+            ink = checked_strokes(RUNE)
+            store.add(example_id(label, ink), label, ink, "an earlier reader", b"")
+    with closing(TaughtExamples(model, tmp_path)) as teaching:
+        assert teaching.model.taught == {"My rune": 2, "house": 1, "caf\u00e9": 2, "\u200b": 1}
+        assert [each.label for each in teaching.handle(Export(label="MY RUNE")).examples] == ["My rune"] * 2
+        again, other = teach(teaching, "HOUSE", RUNE), teach(teaching, "my Rune", SUN)
+        assert [(each.label, each.new, each.examples) for each in (again, other)] == [
+            ("house", False, 1),
+            ("My rune", True, 3),
+        ]
+        assert [teaching.handle(Forget(label=label)).removed for label in stored[1:5:2] + stored[5:]] == [
+            3,
+            2,
+            1,
+        ]
+    with closing(TaughtExamples(model, tmp_path)) as restarted:
+        assert restarted.model.taught == {"house": 1}
