@@ -22,8 +22,9 @@ from inkbus.models.progress import Progress
 from inkbus.models.recognition.scoring import Query
 from inkbus.models.training import pipeline
 from inkbus.models.training.augment import Variation
+from inkbus.models.training.batches import Schedule
 from inkbus.models.training.corpus import Corpus, read_corpus
-from inkbus.models.training.encoder import Schedule, learn_encoder
+from inkbus.models.training.encoder import learn_encoder
 
 SCHEDULE = Schedule(
     epochs=130, unfinished=0.0, variation=Variation(1.15, 0.5, 0.4), weight_decay=0.06, fading_extra=0.8

@@ -78,7 +78,7 @@ def train_encoder(
     output: Annotated[Path, Option(metavar="FILE", help="The ONNX file to write.")],
     extra: Extra = None,
     per_label: PerLabel = 1000,
-    epochs: Annotated[float, Option(min=0.001, help="Passes over the drawings.")] = 60,
+    epochs: Annotated[float, Option(min=0.001, help="Passes over the drawings.")] = 80,
     seed: Seed = 0,
 ) -> None:
     """Learn a new encoder, with PyTorch. Run it again to resume from FILE.checkpoint."""

@@ -1,4 +1,4 @@
-"""Seeded variations of a drawing: other hands, other pens, and unfinished work."""
+"""Seeded variations of a drawing: other hands, other pens, habits, and unfinished work."""
 
 # ruff: noqa: NPY002 (in a kernel, `np.random` is numba's own generator, one for each thread)
 
@@ -11,6 +11,24 @@ from inkbus.models.arrays import Bytes, Doubles, Floats, Indices
 from inkbus.models.features.field import field_of
 from inkbus.models.features.frame import box_of
 from inkbus.models.jit import kernel
+from inkbus.models.training import habits, surroundings
+from inkbus.models.training.trail import about, between, chance, flattened, trail_of
+
+HABITS = {
+    "squeezed": 0.05,
+    "shaky": 0.06,
+    "coloured in": 0.08,
+    "sketchy": 0.045,
+    "traced over": 0.045,
+    "tilted": 0.13,
+    "ground": 0.055,
+    "sun": 0.02,
+    "signature": 0.02,
+    "stray mark": 0.035,
+    "frame": 0.02,
+}
+"""Each habit's usual chance, in the order in which they are applied. Nearly half of all samples get some."""
+_CHANCES = tuple(HABITS.values())
 
 
 class Variation(NamedTuple):
@@ -22,6 +40,8 @@ class Variation(NamedTuple):
     """Chance of a left-right flip."""
     pen: float = 0.0
     """Chance that corners are rounded and points jittered, as a real pen gives them."""
+    habits: float = 0.0
+    """Multiplies the chances in `HABITS`."""
 
 
 @kernel
@@ -100,6 +120,56 @@ def _bend(points: Doubles, warp: float, flip: bool) -> None:
 
 
 @kernel
+def with_habit(points: Doubles, starts: Indices, habit: int) -> tuple[Doubles, Indices]:
+    """A drawing of about unit size, with the habit that has this place in `HABITS`."""
+    trail = trail_of(points, starts)
+    if habit == 0:
+        trail = habits.squeezed(trail)
+    elif habit == 1:
+        trail = habits.shaky(trail)
+    elif habit == 2:
+        trail = habits.coloured(trail)
+    elif habit == 3:
+        trail = habits.sketchy(trail)
+    elif habit == 4:
+        trail = habits.traced(trail)
+    elif habit == 5:
+        angle = between(0.2, 0.7) if chance(0.93) else about(1.2)
+        trail = habits.tilted(trail, angle if chance(0.5) else -angle)
+    elif habit == 6:
+        surroundings.add_ground(trail)
+    elif habit == 7:
+        surroundings.add_sun(trail)
+    elif habit == 8:
+        surroundings.add_signature(trail)
+    elif habit == 9:
+        surroundings.add_stray_marks(trail)
+    else:
+        surroundings.add_frame(trail)
+    return flattened(trail)
+
+
+@kernel
+def varied(points: Doubles, starts: Indices, share: float, variation: Variation) -> tuple[Doubles, Indices]:
+    """The first `share` of a drawing, varied. Habits mostly come when it is nearly done."""
+    points, starts = beginning(points, starts, share)
+    if variation.warp + variation.mirror + variation.pen + variation.habits == 0.0:
+        return points, starts
+    points, starts = _redraw(points, starts, variation.warp, chance(variation.pen))
+    _bend(points, variation.warp, chance(variation.mirror))
+    for habit in range(len(_CHANCES)):
+        if chance(variation.habits * share**2 * _CHANCES[habit]):
+            points, starts = with_habit(points, starts, habit)
+    return points, starts
+
+
+@kernel
+def seed_kernels(seed: int) -> None:
+    """For this thread."""
+    np.random.seed(seed)
+
+
+@kernel
 def varied_fields(
     points: Floats,
     starts: Indices,
@@ -111,11 +181,9 @@ def varied_fields(
     out: Bytes,
 ) -> None:
     """Fill `out[k]` with the field of the first `shares[k]` of drawing `chosen[k]`, varied."""
-    np.random.seed(seed)
+    seed_kernels(seed)
     for k in range(len(chosen)):
         own = starts[firsts[chosen[k]] : firsts[chosen[k] + 1] + 1]
-        ink, ink_starts = beginning(points[own[0] : own[-1]].astype(np.float64), own - own[0], shares[k])
-        if variation.warp + variation.mirror + variation.pen > 0.0:
-            ink, ink_starts = _redraw(ink, ink_starts, variation.warp, np.random.random() < variation.pen)
-            _bend(ink, variation.warp, np.random.random() < variation.mirror)
-        field_of(ink, ink_starts, out[k])
+        field_of(
+            *varied(points[own[0] : own[-1]].astype(np.float64), own - own[0], shares[k], variation), out[k]
+        )

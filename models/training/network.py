@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Iterable
+from itertools import product
 from typing import Any
 
 import numpy as np
@@ -33,14 +34,13 @@ class Layer(nn.Module):
         return self.weight.view(len(self.weight), self.size, self.size, -1).permute(0, 3, 1, 2)
 
     def forward(self, x: Tensor) -> Tensor:
-        if x.shape[-1] > 4:
+        if self.stride > 1 or self.padding:
             x = functional.conv2d(x, self.kernel(), None, self.stride, self.padding)
-        else:  # On so small a map, a matrix product learns twice as fast.
-            x = functional.pad(x, [self.padding] * 4)
-            patches = x.unfold(2, self.size, self.stride).unfold(3, self.size, self.stride)
-            x = functional.linear(patches.permute(0, 2, 3, 4, 5, 1).flatten(3), self.weight).permute(
-                0, 3, 1, 2
-            )
+        else:  # The last layers, on whose small maps a matrix product learns twice as fast.
+            cells, side = x.permute(0, 2, 3, 1), x.shape[-1] - self.size + 1
+            shifts = product(range(self.size), repeat=2)
+            patches = torch.cat([cells[:, i : i + side, j : j + side] for i, j in shifts], dim=3)
+            x = functional.linear(patches, self.weight).permute(0, 3, 1, 2)
         return functional.relu(self.norm(x))
 
 
@@ -53,7 +53,7 @@ class Network(nn.Module):
         self.head = nn.Linear(widths[-1], outputs)
 
     def forward(self, fields: Tensor) -> Tensor:
-        code = self.body(_scaled(fields)).mean((2, 3))
+        code = self.body(_scaled(fields)).permute(0, 2, 3, 1).mean((1, 2))
         scores: Tensor = self.head(functional.dropout(code, 0.1, self.training))
         return scores
 

@@ -1,4 +1,4 @@
-"""Random scribbles, made by program, from which a model learns what is no drawing at all."""
+"""What is no one thing, made by program: random scribbles, and drawings that stand side by side."""
 
 import numpy as np
 
@@ -6,8 +6,22 @@ from inkbus.models.arrays import Doubles
 from inkbus.models.training.corpus import Corpus
 
 
-def scribbles(count: int, target: int, rng: np.random.Generator) -> Corpus:
-    return Corpus.of((_scribble(rng), target, False) for _ in range(count))
+def scribbles(drawings: Corpus, count: int, target: int, rng: np.random.Generator) -> Corpus:
+    made = (_scribble(rng) if i % 3 else _side_by_side(drawings, rng) for i in range(count))
+    return Corpus.of((strokes, target, False) for strokes in made)
+
+
+def _side_by_side(drawings: Corpus, rng: np.random.Generator) -> list[Doubles]:
+    """Two or three, of like sizes, in a rough row."""
+    row, left = [], 0.0
+    for drawing in rng.integers(len(drawings), size=rng.choice([2, 2, 3])):
+        strokes = drawings.strokes(drawing)
+        points = np.concatenate(strokes)
+        scale = rng.uniform(0.65, 1) / max(np.ptp(points, axis=0).max(), 1e-9)
+        place = np.array([left, rng.normal(0, 0.3)])
+        row += [(stroke - (points[:, 0].min(), points[:, 1].max())) * scale + place for stroke in strokes]
+        left += np.ptp(points[:, 0]) * scale + rng.uniform(0.05, 0.5)
+    return row
 
 
 def _scribble(rng: np.random.Generator) -> list[Doubles]:

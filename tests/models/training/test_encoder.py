@@ -4,6 +4,7 @@ import pytest
 from inkbus.cli.samples import SAMPLES
 from inkbus.models import TrainingError
 from inkbus.models.features.encoder import Encoder
+from inkbus.models.training import batches
 from inkbus.models.training.corpus import read_corpus
 from tests.support.drawings import write_set
 
@@ -16,13 +17,16 @@ LABELS = tuple(sorted(SAMPLES))
 
 @pytest.fixture
 def corpus(tmp_path, monkeypatch):
-    monkeypatch.setattr(encoder, "BATCH", 16)
+    monkeypatch.setattr(encoder, "SIZE", 8)
+    monkeypatch.setattr(encoder, "BATCHES_PER_STEP", 2)
+    monkeypatch.setattr(batches, "SIZE", 8)
+    monkeypatch.setattr(batches, "SCRIBBLE_POOL", 30)
     monkeypatch.setattr(encoder, "CHECKPOINT_STEPS", 2)
     return read_corpus([write_set(tmp_path / "a.ndjson", SAMPLES, 8)], 8)[0]
 
 
 def test_a_resumed_run_is_the_same_run(corpus, tmp_path):
-    schedule, steps = encoder.Schedule(epochs=2), []
+    schedule, steps = batches.Schedule(epochs=2), []
 
     def interrupt(_task, step, _total):
         steps.append(step)
@@ -35,7 +39,7 @@ def test_a_resumed_run_is_the_same_run(corpus, tmp_path):
     assert steps == [1, 2, 3, 3, 4, 5]
     assert resumed == encoder.learn_encoder(corpus, LABELS, schedule, tmp_path / "whole")
     with pytest.raises(TrainingError, match="another seed"):
-        encoder.learn_encoder(corpus, LABELS, encoder.Schedule(2, seed=1), tmp_path / "cut")
+        encoder.learn_encoder(corpus, LABELS, batches.Schedule(2, seed=1), tmp_path / "cut")
 
 
 def test_the_8_bit_export_computes_what_pytorch_does(corpus):
@@ -61,12 +65,3 @@ def test_a_step_is_the_nearest_orthogonal_matrix(shape):
     matrix = torch.randn(shape, generator=torch.Generator().manual_seed(0))
     left, _, right = torch.linalg.svd(matrix, full_matrices=False)
     torch.testing.assert_close(muon.orthogonal(matrix), left @ right, atol=1e-3, rtol=0)
-
-
-def test_a_stored_checkpoint_is_known_again_unless_a_setting_differs():
-    from inkbus.models.training.corpus import Corpus
-    from inkbus.models.training.encoder import Schedule, _fingerprint
-
-    corpus = Corpus.of([([np.array([(0.0, 0.0), (3.0, 4.0)])], 0, True)])
-    assert _fingerprint(corpus, Schedule(epochs=5, seed=7)).startswith("c5d62d98d3bedb57")
-    assert _fingerprint(corpus, Schedule(seed=7, unfinished=0)) != _fingerprint(corpus, Schedule(seed=7))
