@@ -84,8 +84,9 @@ def train_encoder(
     """Learn a new encoder, with PyTorch. Run it again to resume from FILE.checkpoint."""
     if not (find_spec("torch") and find_spec("onnx")):
         raise ValueError("learning an encoder needs PyTorch; in the checkout, run: pip install '.[encoder]'")
+    from inkbus.models.training.batches import Schedule
     from inkbus.models.training.corpus import read_corpus
-    from inkbus.models.training.encoder import Schedule, learn_encoder
+    from inkbus.models.training.encoder import learn_encoder
 
     output.parent.mkdir(parents=True, exist_ok=True)
     checkpoint = output.with_name(f"{output.name}.checkpoint")

@@ -55,7 +55,7 @@ def _head(rng: Random, size: float, faces: Sequence[Strokes]) -> Strokes:
     wide, centre, look = size * rng.uniform(0.7, 1.1), np.array([0, -size]), rng.random()
     strokes = [oval(rng, centre, (wide, size))]
     if look < 0.2:
-        strokes = fitted(faces[rng.integers(len(faces))], -wide, -2 * size, wide, 0)
+        strokes = fitted(faces[int(rng.integers(len(faces)))], -wide, -2 * size, wide, 0)
     elif look < 0.55:
         for side in (-1, 1):
             eye = centre + (side * 0.38 * wide, -0.25 * size)

@@ -41,7 +41,7 @@ def arrow(rng: Random) -> Strokes:
 
 def tick(rng: Random) -> Strokes:
     short = rng.uniform(0.2, 0.55) * heading(-np.pi + rng.uniform(0.7, 1.35))
-    stroke = polyline(rng, [short, (0, 0), heading(-rng.uniform(0.6, 1.15))], bow=0.045)
+    stroke = polyline(rng, [short, np.zeros(2), heading(-rng.uniform(0.6, 1.15))], bow=0.045)
     return [smoothed(stroke, int(rng.integers(3)))]
 
 
@@ -49,7 +49,7 @@ def cross(rng: Random) -> Strokes:
     """An x, a plus, or a cross with a long foot."""
     if rng.random() < 0.6:
         wide = np.exp(rng.normal(-0.1, 0.22))
-        lines = [[(0, 0), (wide, 1)], [(wide, 0), (0, 1)]]
+        lines = [[(0.0, 0.0), (wide, 1.0)], [(wide, 0), (0, 1)]]
     else:
         level, reach = (0.5, rng.uniform(0.4, 0.6)) if rng.random() < 0.55 else rng.uniform(0.24, 0.38, 2)
         lines = [[(0, 0), (0, 1)], [(-reach, level), (reach, level)]]
