@@ -47,6 +47,7 @@ def tick(rng: Random) -> Strokes:
 
 def cross(rng: Random) -> Strokes:
     """An x, a plus, or a cross with a long foot."""
+    lines: list[list[tuple[float, float]]]
     if rng.random() < 0.6:
         wide = np.exp(rng.normal(-0.1, 0.22))
         lines = [[(0.0, 0.0), (wide, 1.0)], [(wide, 0), (0, 1)]]
