@@ -1,0 +1,1 @@
+"""Learning to group strokes, from pages made by program. It needs PyTorch."""
