@@ -32,6 +32,10 @@ class Candidates(NamedTuple):
     """Each candidate's region, counted among those that were asked for. They never decrease."""
     traits: Floats
     """(candidates, TRAITS): its size and form, how it holds together and how it stands apart."""
+    ranks: Indices
+    """For each of `members`, its index in an order of its region in which most candidates are unbroken."""
+    in_tree: Mask
+    """Whether a candidate is a node of its region's merge tree, and not only a run."""
 
     def places(self, candidate: int) -> Indices:
         return self.members[self.starts[candidate] : self.starts[candidate + 1]]
@@ -50,11 +54,8 @@ def regions_of(links: Links) -> tuple[Indices, Indices]:
     return roots.argsort(kind="stable"), np.concatenate([[0], sizes[sizes > 0].cumsum()])
 
 
-def candidates_in(page: Page, links: Links, regions: list[Indices]) -> tuple[Candidates, Indices]:
-    """The nodes of each region's merge tree, and its runs of strokes that follow each other in it.
-
-    Also a rank for each stroke of the regions, by which the nodes of the trees are unbroken stretches.
-    """
+def candidates_in(page: Page, links: Links, regions: list[Indices]) -> Candidates:
+    """The nodes of each region's merge tree, and its runs of strokes that follow each other in it."""
     ranks, members, sizes = np.full(len(page.strokes), -1), [], []
     for region in regions:
         size = len(region)
@@ -64,15 +65,15 @@ def candidates_in(page: Page, links: Links, regions: list[Indices]) -> tuple[Can
         members.append(region[table[:found].nonzero()[1]])
         sizes.append(table[:found].sum(1))
     starts = np.concatenate([[0], *sizes]).cumsum()
-    candidates = Candidates(
-        np.concatenate(members),
-        starts,
-        np.repeat(np.arange(len(regions)), [len(each) for each in sizes]),
-        np.zeros((len(starts) - 1, TRAITS), np.float32),
+    places, traits = np.concatenate(members), np.zeros((len(starts) - 1, TRAITS), np.float32)
+    _describe(
+        page.measures.boxes, page.measures.lengths, links.neighbours, links.odds, places, starts, traits
     )
-    ink = page.measures.boxes, page.measures.lengths
-    _describe(*ink, links.neighbours, links.odds, candidates.members, starts, candidates.traits)
-    return candidates, ranks
+    homes = np.repeat(np.arange(len(regions)), [len(each) for each in sizes])
+    in_tree = [
+        np.arange(len(each)) < 2 * len(region) - 1 for each, region in zip(sizes, regions, strict=True)
+    ]
+    return Candidates(places, starts, homes, traits, ranks[places], np.concatenate(in_tree))
 
 
 @kernel

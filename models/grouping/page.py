@@ -4,7 +4,7 @@ import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from itertools import count
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -73,7 +73,7 @@ class Page:
         ]
         numbers = np.concatenate([self.numbers, np.fromiter(drawn, np.int64)])
         serials = np.concatenate([self.serials, np.fromiter(_serials, np.int64, len(drawn))])
-        rows = [np.concatenate(both) for both in zip(self.measures, new, strict=True)]
+        rows: list[Any] = list(map(np.concatenate, zip(self.measures, new, strict=True)))
         if (numbers[1:] > numbers[:-1]).all() and len(drawn) == len(changes):
             return Page(strokes, numbers, serials, Measures(*rows))
         stays = np.ones(len(numbers), np.bool_)

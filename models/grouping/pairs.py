@@ -104,7 +104,7 @@ def _find_neighbours(
 def _seen_from(
     boxes: Doubles, samples: Doubles, i: int, j: int, unit: float, squares: Doubles, out: Floats
 ) -> float:
-    """Write 11 numbers for how stroke `j` looks from stroke `i`. Returns the gap from `i`'s samples to `j`."""
+    """Write 11 numbers for how stroke `j` looks from stroke `i`, and return their gap."""
     x, y = (boxes[i, 0] + boxes[i, 2]) / 2, (boxes[i, 1] + boxes[i, 3]) / 2
     for a in range(SAMPLES):
         squares[a] = math.inf

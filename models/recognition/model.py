@@ -1,7 +1,9 @@
 """A trained model: what programs load, and make canvases from."""
 
+from collections import Counter
 from collections.abc import Collection, Iterable, Iterator, Mapping
-from itertools import islice
+from itertools import chain, islice
+from operator import index
 from os import PathLike
 from pathlib import Path
 from types import MappingProxyType
@@ -119,10 +121,12 @@ class Model:
         *,
         mode: str = "object",
         prior: str | None = None,
+        groups: Iterable[Iterable[int]] | None = None,
         forgotten: Collection[str] = (),
     ) -> Options:
         """How many labels to list, which to allow, which to leave out, and one to score against.
 
+        Each of `groups` has the numbers of strokes that are one object, in a scene or a diagram.
         Labels in `forgotten` are no error, and count again once they are taught again.
         """
         if top < 1:
@@ -140,7 +144,7 @@ class Model:
             raise OptionError("exclude" if left_out else "labels", "no label is left to guess")
         if target is not None:
             [target] = vocabulary.known([target], "target", forgotten)
-        return Options(top, listed, left_out, target, mode, prior)
+        return Options(top, listed, left_out, target, mode, prior, _checked_groups(groups or ()))
 
     def warm_up(self) -> None:
         """Compile, or load from the cache, every kernel that drawing one object or teaching can reach."""
@@ -157,3 +161,14 @@ class Model:
 def checked_strokes(strokes: Iterable[Points]) -> list[Doubles]:
     """A drawing's strokes that are not empty, or an `InkError` that names the first bad one."""
     return list(checked(dict(enumerate(strokes))).values())
+
+
+def _checked_groups(groups: Iterable[Iterable[int]]) -> tuple[tuple[int, ...], ...]:
+    try:
+        checked = tuple(tuple(sorted(set(map(index, group)))) for group in groups)
+    except TypeError:
+        raise OptionError("groups", f"expected lists of stroke numbers, got {groups!r:.60}") from None
+    for stroke, count in Counter(chain(*checked)).most_common(1):
+        if count > 1:
+            raise OptionError("groups", f"stroke {stroke} is in {count} groups, and can be in only one")
+    return checked

@@ -17,6 +17,8 @@ class Options:
     target: str | None = None
     mode: str = "object"
     prior: str | None = None
+    groups: tuple[tuple[int, ...], ...] = ()
+    """In a scene or a diagram, the numbers of strokes that the user says are one object, in rising order."""
 
 
 class Guess(NamedTuple):
@@ -72,6 +74,11 @@ class Recognition(NamedTuple):
     target: Target | None = None
     objects: list[DrawnObject] | None = None
     """In a scene or a diagram. The fields above are then those of the object last drawn on."""
+
+
+def last_drawn(objects: list[DrawnObject]) -> DrawnObject:
+    """The object with the highest stroke number."""
+    return max(objects, key=lambda each: each.strokes[-1])
 
 
 @dataclass(slots=True)

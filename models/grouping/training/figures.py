@@ -61,7 +61,7 @@ def ground(rng: Generator) -> list[Doubles]:
 def road(rng: Generator) -> list[Doubles]:
     slope, width = rng.normal(0, 0.1), rng.uniform(0.1, 0.3)
     strokes = [line(rng, (0, y), (1, y + slope + rng.normal(0, 0.02))) for y in (0, width)]
-    for x in np.linspace(0.03, 0.87, rng.choice([0, rng.integers(3, 9)])):
+    for x in np.linspace(0.03, 0.87, rng.integers(3, 9) * (rng.random() < 0.5)):
         strokes.append(line(rng, (x, width / 2 + slope * x), (x + 0.07, width / 2 + slope * (x + 0.07))))
     return strokes
 
