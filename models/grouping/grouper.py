@@ -26,6 +26,9 @@ class GroupScorer(Protocol):
     Its answers must follow from the page alone, whatever it remembers.
     """
 
+    reads_context: bool
+    """Whether a group must be described again when the row of one of its strokes in `links` changes."""
+
     def links(self, page: Page) -> Links: ...
 
     def values(self, job: Job, page: Page, links: Links, candidates: Candidates) -> Asking[Doubles]:
@@ -53,6 +56,8 @@ class Grouper:
         self._model: weakref.ref[Scorer] | None = None
         self._options: Options | None = None
         self._page = Page.empty()
+        self._newest = -1
+        """The highest version that a row of the links has had."""
         self._regions: dict[bytes, list[Group]] = {}
         """The chosen groups, by the versions of a region's rows."""
         self._objects: dict[Group, DrawnObject] = {}
@@ -60,6 +65,7 @@ class Grouper:
     def recognize(self, job: Job) -> Steps:
         if self._model is not None and self._model() is not job.scorer:
             self._scorer, self._regions, self._objects = self._new_scorer(), {}, {}
+            self._newest = -1
         options = replace(job.options, groups=())
         if options != self._options:
             self._objects = {}
@@ -75,6 +81,10 @@ class Grouper:
 
     def _group(self, job: Job, page: Page) -> Asking[list[Group]]:
         links = self._scorer.links(page)
+        if self._scorer.reads_context:
+            fresh = set(page.group((links.versions > self._newest).nonzero()[0]))
+            self._objects = {group: each for group, each in self._objects.items() if fresh.isdisjoint(group)}
+            self._newest = max(self._newest, links.versions.max())
         places, starts = regions_of(links)
         versions, width = links.versions[places].tobytes(), links.versions.itemsize
         keys = [versions[start:stop] for start, stop in pairwise((starts * width).tolist())]

@@ -73,7 +73,7 @@ class Page:
         ]
         numbers = np.concatenate([self.numbers, np.fromiter(drawn, np.int64)])
         serials = np.concatenate([self.serials, np.fromiter(_serials, np.int64, len(drawn))])
-        rows: list[Any] = list(map(np.concatenate, zip(self.measures, new, strict=True)))
+        rows: list[Any] = [np.concatenate([self.measures[i], new[i]]) for i in range(len(new))]
         if (numbers[1:] > numbers[:-1]).all() and len(drawn) == len(changes):
             return Page(strokes, numbers, serials, Measures(*rows))
         stays = np.ones(len(numbers), np.bool_)

@@ -9,6 +9,8 @@ import numpy as np
 from inkbus.models.arrays import Doubles
 from inkbus.models.errors import InkError
 from inkbus.models.features.live import LiveField
+from inkbus.models.grouping.grouper import Grouper
+from inkbus.models.grouping.scenes import SceneScorer
 from inkbus.models.ink.points import Points, as_array, check_size
 from inkbus.models.jit import brief_kernel
 from inkbus.models.recognition.jobs import Job, Mode, Steps, run
@@ -44,7 +46,7 @@ class ObjectMode:
         return job.scorer.decide(scores, job.options)
 
 
-MODES: dict[str, Callable[[], Mode]] = {"object": ObjectMode}
+MODES: dict[str, Callable[[], Mode]] = {"object": ObjectMode, "scene": lambda: Grouper(SceneScorer)}
 
 
 class Canvas:

@@ -69,6 +69,11 @@ def box_of(strokes: list[Doubles]) -> Doubles:
     return np.array([points.min(0), points.max(0)])
 
 
+def layout_of(page: Drawing) -> list[Slot]:
+    inks = [[page.strokes[i][:, :2] for i in each.strokes] for each in page.objects]
+    return [Slot(each.label, box_of(ink), len(ink)) for each, ink in zip(page.objects, inks, strict=True)]
+
+
 def fitted(strokes: list[Doubles], box: Doubles, stretch: float = np.inf) -> list[Doubles]:
     """Moved and scaled into a box, with the proportions changed by a factor of `stretch` at most."""
     own = box_of(strokes)
