@@ -1,29 +1,20 @@
-"""The learned encoder: a small 8-bit convolutional network over the field, run by onnxruntime."""
+"""The learned encoder: a small 8-bit convolutional network over the field, kept as ONNX."""
 
 import json
 import os
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 
 from inkbus.models.arrays import Bytes, Floats
+from inkbus.models.features.convolution import Convolutions, encode, mean, read_convolutions
 from inkbus.models.features.field import SHAPE
-from inkbus.models.jit import kernel
+from inkbus.models.matching.simd import HAS_BYTE_PRODUCTS
 
 # It reads this when it is imported, and otherwise reports to its makers.
 os.environ["ORT_DISABLE_TELEMETRY"] = "1"
 import onnxruntime
-
-
-@kernel
-def _mean(code: Bytes, out: Bytes) -> None:
-    cells = code.reshape(-1, code.shape[-1])
-    total = np.full(len(out), np.float32(len(cells) / 2))
-    for cell in range(len(cells)):
-        for d in range(len(out)):
-            total[d] += np.float32(cells[cell, d])
-    for d in range(len(out)):
-        out[d] = np.int32(total[d] / np.float32(len(cells)))
 
 
 class Encoder:
@@ -48,12 +39,14 @@ class Encoder:
 
     def __call__(self, field: Bytes, out: Bytes) -> None:
         """Write the field's code, `width` bytes, to `out`."""
-        _mean(self._run(field), out)
+        self.encode_all(field[None], out[None])
 
     def encode_all(self, fields: Bytes, out: Bytes) -> None:
         """Write each field's code to the end of its row of `out`."""
-        for i in range(len(fields)):
-            self(fields[i], out[i, -self.width :])
+        if self._convolutions is None:
+            self._run_all(fields, out)
+        else:
+            encode(np.ascontiguousarray(fields), out, self.width, *self._convolutions)
 
     def head(self, labels: tuple[str, ...]) -> Floats | None:
         """The classifier it was learned with, if for just these labels: (classes, width + 1 for a bias)."""
@@ -62,6 +55,29 @@ class Encoder:
         return np.asarray(
             self._session.run(("head",), {"field": np.zeros((1, *SHAPE), np.uint8)})[0], np.float32
         )
+
+    @cached_property
+    def _convolutions(self) -> Convolutions | None:
+        """None where onnxruntime is the faster, or where the graph is more than our kernel can do."""
+        if not HAS_BYTE_PRODUCTS:
+            return None
+        try:
+            found = read_convolutions(self.onnx)
+        except (LookupError, TypeError, ValueError):
+            return None
+        if found.layers[-1, 3] < self.width:
+            return None
+        probes = np.random.default_rng(0).integers(256, size=(2, *SHAPE), dtype=np.uint8)
+        probes[1] *= probes[1] > 240
+        ours, theirs = np.empty((2, len(probes), self.width), np.uint8)
+        encode(probes, ours, self.width, *found)
+        self._run_all(probes, theirs)
+        return found if np.array_equal(ours, theirs) else None
+
+    def _run_all(self, fields: Bytes, out: Bytes) -> None:
+        for field, row in zip(fields, out, strict=True):
+            last = self._run(field)
+            mean(last.reshape(-1), last.size // self.width, row[-self.width :])
 
     def _run(self, field: Bytes) -> Any:
         return self._session.run(("code",), {"field": field[None]})[0]

@@ -79,15 +79,20 @@ def affinities(
     forward = np.zeros((len(chosen), nodes), np.uint8)
     backward = np.zeros((len(chosen), blocks * LANES), np.uint8)
     last = len(chosen) * blocks - 1
+    starts = np.empty(last + 1, np.int64)
+    for k in range(len(starts)):
+        starts[k] = (chosen[k // blocks] * blocks + k % blocks) * size
+    share = -(-bank.shape[2] // max(1, nodes)) * LANES
     for first in range(0, last + 1, GROUP):
         # A short last group repeats its last block.
         group = first, min(first + 1, last), min(first + 2, last), min(first + 3, last)
         owners = group[0] // blocks, group[1] // blocks, group[2] // blocks, group[3] // blocks
-        at0 = (chosen[owners[0]] * blocks + group[0] % blocks) * size
-        at1 = (chosen[owners[1]] * blocks + group[1] % blocks) * size
-        at2 = (chosen[owners[2]] * blocks + group[2] % blocks) * size
-        at3 = (chosen[owners[3]] * blocks + group[3] % blocks) * size
+        at0, at1, at2, at3 = starts[group[0]], starts[group[1]], starts[group[2]], starts[group[3]]
         for i in range(nodes):
+            # A bank is larger than the cache, so the next group's blocks are fetched meanwhile.
+            for k in range(first + GROUP, min(first + 2 * GROUP, last + 1)):
+                for row in range(i * share, min((i + 1) * share, size), LANES):
+                    simd.prefetch(bank, starts[k] + row)
             sum0, sum1, sum2, sum3 = overlaps(rows, levels, ends[i], ends[i + 1], bank, (at0, at1, at2, at3))
             x, y, tail = simd.repeat(places[i, 0]), simd.repeat(places[i, 1]), width * LANES
             found = (

@@ -1,6 +1,7 @@
 """Sixty-four bytes as one value inside kernels.
 
-Only LLVM's generic vector operations are used, so the same code becomes AVX-512, AVX2 or NEON.
+These are LLVM's generic vector operations, so the same code becomes AVX-512, AVX2 or NEON. Only the
+product of bytes names an instruction, where the processor has it.
 """
 
 from collections.abc import Callable
@@ -9,15 +10,18 @@ from typing import Any
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils
+from numba.core.registry import cpu_target
 from numba.extending import intrinsic, models, register_model
 
 LANES = 64
+HAS_BYTE_PRODUCTS = "+avx512vnni" in cpu_target.target_context.codegen().magic_tuple()[2]
 
 _BYTE, _INDEX = ir.IntType(8), ir.IntType(32)
 _BYTES = ir.VectorType(_BYTE, LANES)
 _WORDS = ir.VectorType(ir.IntType(16), LANES)
 _PAIRS = ir.VectorType(ir.IntType(16), LANES // 2)
 _SUMS = ir.VectorType(_INDEX, LANES // 4)
+_FLOATS = ir.VectorType(ir.FloatType(), _SUMS.count)
 
 
 class _Lanes(types.Type):  # type: ignore[misc]
@@ -60,6 +64,16 @@ def _store(_: Any, array: Any, offset: Any, value: Any) -> Any:
     return types.none(array, offset, value), build
 
 
+def _prefetch(_: Any, array: Any, offset: Any) -> Any:
+    def build(context: Any, builder: Any, signature: Any, args: Any) -> None:
+        address = builder.bitcast(_address(context, builder, signature, args), cgutils.voidptr_t)
+        kind = ir.FunctionType(ir.VoidType(), [address.type, _INDEX, _INDEX, _INDEX])
+        fetch = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
+        builder.call(fetch, [address, _INDEX(0), _INDEX(3), _INDEX(1)])  # To read, to keep, as data.
+
+    return types.none(array, offset), build
+
+
 def _repeat(_: Any, value: Any) -> Any:
     def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         byte = context.cast(builder, args[0], signature.args[0], types.uint8)
@@ -67,6 +81,30 @@ def _repeat(_: Any, value: Any) -> Any:
         return builder.shuffle_vector(first, first, ir.VectorType(_INDEX, LANES)(None))
 
     return _lanes(value), build
+
+
+def _repeat_four(_: Any, array: Any, offset: Any) -> Any:
+    def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        address = builder.bitcast(_address(context, builder, signature, args), _INDEX.as_pointer())
+        first = builder.insert_element(_SUMS(None), builder.load(address, align=1), _INDEX(0))
+        return builder.bitcast(builder.shuffle_vector(first, first, _SUMS(None)), _BYTES)
+
+    return _lanes(array, offset), build
+
+
+def _store_scaled(_: Any, array: Any, offset: Any, sums: Any, scales: Any) -> Any:
+    def build(context: Any, builder: Any, signature: Any, args: Any) -> None:
+        value = builder.sitofp(builder.bitcast(args[2], _SUMS), _FLOATS)
+        value = builder.fmul(value, builder.bitcast(args[3], _FLOATS))
+        for beyond, limit in ("<", _FLOATS(None)), (">", _FLOATS([255.0] * _SUMS.count)):
+            value = builder.select(builder.fcmp_ordered(beyond, value, limit), limit, value)
+        # Adding 2²³ rounds to the nearest whole number, and leaves that in the lowest byte.
+        whole = builder.bitcast(builder.fadd(value, _FLOATS([2.0**23] * _SUMS.count)), _SUMS)
+        levels = builder.trunc(whole, ir.VectorType(_BYTE, _SUMS.count))
+        address = _address(context, builder, signature, args)
+        builder.store(levels, builder.bitcast(address, levels.type.as_pointer()), align=1)
+
+    return types.none(array, offset, sums, scales), build
 
 
 def _largest(_: Any, value: Any) -> Any:
@@ -102,6 +140,12 @@ def _squared_length(builder: Any, dx: Any, dy: Any) -> Any:
 
 def _add_products(_: Any, sums: Any, signed: Any, unsigned: Any) -> Any:
     def build(_context: Any, builder: Any, _signature: Any, args: Any) -> Any:
+        if HAS_BYTE_PRODUCTS:
+            signature = ir.FunctionType(_SUMS, [_SUMS] * 3)
+            dot = cgutils.get_or_insert_function(builder.module, signature, "llvm.x86.avx512.vpdpbusd.512")
+            return builder.bitcast(
+                builder.call(dot, [builder.bitcast(args[i], _SUMS) for i in (0, 2, 1)]), _BYTES
+            )
         result, a, b = builder.bitcast(args[0], _SUMS), *(builder.bitcast(arg, _PAIRS) for arg in args[1:])
         eight, wide = _PAIRS([8] * _PAIRS.count), ir.VectorType(_INDEX, _PAIRS.count)
         # Shifts widen the even and odd bytes without a shuffle; LLVM knows the rest as one instruction.
@@ -130,7 +174,13 @@ total: Any = intrinsic(_total)
 load: Any = intrinsic(_load)
 """`load(array, offset)`: the bytes at a flat offset into a contiguous array. Bounds are not checked."""
 store: Any = intrinsic(_store)
+prefetch: Any = intrinsic(_prefetch)
+"""Starts to bring what `load` would read into the cache. An offset out of bounds does no harm."""
 repeat: Any = intrinsic(_repeat)
+repeat_four: Any = intrinsic(_repeat_four)
+"""`repeat_four(array, offset)`: the four bytes there, sixteen times."""
+store_scaled: Any = intrinsic(_store_scaled)
+"""`store_scaled(array, offset, sums, scales)`: sixteen bytes, each a 32-bit sum times a float, clipped."""
 largest: Any = intrinsic(_largest)
 above: Any = intrinsic(_above)
 """A bit for each lane, from the lowest: whether a > b."""

@@ -45,6 +45,8 @@ class Geometry(NamedTuple):
     centre: tuple[float, float] | None = None
     radii: tuple[float, float] | None = None
     angle: float | None = None
+    heads: int | None = None
+    """2 for an arrow with a head at each end."""
 
 
 class DrawnObject(NamedTuple):
