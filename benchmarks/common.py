@@ -1,6 +1,7 @@
 """What the benchmarks share: the data, the daemon and the printing."""
 
 import argparse
+import os
 import re
 import subprocess
 import sys
@@ -52,15 +53,20 @@ class Daemon(NamedTuple):
 
 
 @contextmanager
-def daemon() -> Iterator[Daemon]:
+def daemon(
+    *flags: str, python: str | Path = sys.executable, cores: set[int] | None = None
+) -> Iterator[Daemon]:
+    """`python` may be another checkout's."""
     with tempfile.TemporaryDirectory() as folder:
-        listen, publish, start = f"ipc://{folder}/pens", f"ipc://{folder}/news", time.perf_counter()
-        command = [sys.executable, "-m", "inkbus.cli", "serve", "--listen", listen, "--publish", publish]
-        command += ["--state", f"{folder}/state"]
-        with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as process:
+        command = [python, "-m", "inkbus.cli", "serve", "--state", f"{folder}/state"]
+        command += ["--listen", f"ipc://{folder}/pens", "--publish", f"ipc://{folder}/news", *flags]
+        pin, start = (lambda: os.sched_setaffinity(0, cores)) if cores else None, time.perf_counter()
+        with subprocess.Popen(command, stderr=subprocess.PIPE, text=True, preexec_fn=pin) as process:
             try:
-                if not any("ready:" in line for line in process.stderr or ()):
+                line = next((line for line in process.stderr or () if "ready:" in line), None)
+                if line is None:
                     raise ChildProcessError("the daemon did not start")
-                yield Daemon(listen, publish, process.pid, time.perf_counter() - start)
+                ready = dict(re.findall(r"(\w+)=(\S+)", line))
+                yield Daemon(ready["listen"], ready["publish"], process.pid, time.perf_counter() - start)
             finally:
                 process.terminate()
