@@ -8,7 +8,7 @@ from inkbus.clients.client import Client
 from inkbus.clients.connection import UnavailableError
 from inkbus.clients.subscriber import Subscriber
 from inkbus.protocol.errors import ProtocolError
-from inkbus.protocol.fields import Example
+from inkbus.protocol.fields import DrawnObject, Example
 from inkbus.protocol.replies import Closed, Ink, Item, Recognition, Retrieval, Taught
 
 if TYPE_CHECKING:
@@ -29,6 +29,7 @@ __all__ = [
     "Canvas",
     "Client",
     "Closed",
+    "DrawnObject",
     "Example",
     "Ink",
     "Item",

@@ -21,6 +21,7 @@ class Mirror:
         self.opening = validated(Open(canvas=name, epoch=self.epoch, **options))[1]
         self.options: WithOptions = self.opening
         self.result = Recognition(canvas=name, epoch=self.epoch, seq=0, sure=False, labels=[])
+        self.result.objects = None if self.options.mode == "object" else []
         """The latest that the daemon sent; likewise `retrieval`."""
         self.retrieval = Retrieval(canvas=name, epoch=self.epoch, seq=0, results=[])
         self._accepted: WithOptions = self.options

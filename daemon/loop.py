@@ -16,8 +16,8 @@ from inkbus.daemon.transport.inbox import Inbox
 SLICE = 0.001
 """Seconds of one kind of work, before the others get their turn."""
 _TICK_SECONDS = 0.2
-_IDLE_MS = 250
-_INK_MS = 5
+_IDLE_SECONDS = 0.25
+_INK_SECONDS = 0.005
 _READABLE = int(zmq.POLLIN)
 
 
@@ -50,14 +50,15 @@ class Loop:
         daemon, inbox, woken = self._daemon, self.inbox, self._waker.reader.fileno()
         scheduler, auth, publisher = daemon.scheduler, daemon.transport.auth, daemon.transport.publisher
         backgrounds, clock = (daemon.teaching.background, daemon.searches.background), time.perf_counter
-        subscribers, next_tick, wait, recognising = None, 0.0, 0, 0.0
+        subscribers, next_tick, wait, recognising = None, 0.0, 0.0, 0.0
         while True:
             if subscribers is not publisher.socket:
                 subscribers = publisher.socket
                 sources = [inbox.socket, subscribers, woken, *([auth.socket] if auth else [])]
                 watched: list[tuple[Any, int]] = [(source, _READABLE) for source in sources]
-            ready: dict[Any, int] = dict(zmq.zmq_poll(watched, 0 if scheduler.has_work else wait))
-            start, wait = clock(), _IDLE_MS
+            wait = min(wait, scheduler.seconds_to_work())
+            ready: dict[Any, int] = dict(zmq.zmq_poll(watched, math.ceil(1000 * wait)))
+            start, wait = clock(), _IDLE_SECONDS
             if woken in ready and not self._wake_up(reload):
                 return
             if (
@@ -70,7 +71,7 @@ class Loop:
                 # Reading must keep up under any load, since a pen-up that is not read cannot go first.
                 inbox.read(clock() + max(SLICE, 2 * recognising))
             if inbox.waiting:
-                wait = min(wait, math.ceil(1000 * inbox.work_off(clock() + SLICE)))
+                wait = min(wait, inbox.work_off(clock() + SLICE))
             read = clock()
             scheduler.work()
             recognising = min(clock() - read, 4 * SLICE)
@@ -84,7 +85,7 @@ class Loop:
                 background.advance()
             if publisher.owes_ink:
                 publisher.send_owed_ink(clock() + SLICE)
-                wait = min(wait, _INK_MS)
+                wait = min(wait, _INK_SECONDS)
             daemon.transport.metrics.busy_seconds += clock() - start
 
     def _wake_up(self, reload: Callable[[], None]) -> bool:

@@ -116,7 +116,7 @@ def _serve_metrics(daemon: Dispatcher, address: str, stack: ExitStack) -> str:
         ("points", "Points held in all canvases", lambda: daemon.registry.points),
         ("taught_labels", "Labels that have taught examples", lambda: len(examples.model.taught)),
         ("taught_examples", "Taught examples", lambda: sum(examples.model.taught.values())),
-        ("retrieval_backlog", "Searches and fetches that wait", lambda: len(searching.waiting)),
+        ("retrieval_backlog", "Searches and fetches that wait", lambda: len(searching.waiting.jobs)),
         ("search_memory_bytes", "Resident memory of the search process", process.memory),
         ("problems", "How many problems `inkbus status` would list", lambda: len(daemon.health.problems())),
     ]

@@ -49,7 +49,7 @@ _replies: msgspec.msgpack.Decoder[Reply] = msgspec.msgpack.Decoder(Reply)
 _stroke: msgspec.msgpack.Decoder[list[msgspec.Raw] | _Held] = msgspec.msgpack.Decoder(_Unread | _Held)
 
 
-def encode(message: Message) -> bytes:
+def encode(message: msgspec.Struct) -> bytes:
     return _encoder.encode(message)
 
 

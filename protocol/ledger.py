@@ -13,10 +13,7 @@ from inkbus.protocol.requests import Cancel, Change, Clear, Erase, Redo, Stroke,
 
 def flatten(points: list[Point]) -> "array[float]":
     """x, y, x, y and so on. Times play no part in recognition, and are not kept."""
-    coordinates = array("d", bytes(16 * len(points)))
-    coordinates[::2] = array("d", [point.x for point in points])
-    coordinates[1::2] = array("d", [point.y for point in points])
-    return coordinates
+    return array("d", [value for point in points for value in (point.x, point.y)])
 
 
 def check_size(points: int, strokes: int, field: str) -> None:

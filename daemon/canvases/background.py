@@ -40,7 +40,7 @@ class BackgroundQueue:
         if self._running and self._running[1].done():
             (task, call), self._running = self._running, None
             self._resume(task, call)
-        while self.waiting and not self._running:
+        while self.waiting.jobs and not self._running:
             self._resume(self.waiting.next(), None)
 
     def finish(self, seconds: float) -> None:

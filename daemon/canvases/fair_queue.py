@@ -10,36 +10,34 @@ T = TypeVar("T")
 
 class FairQueue(Generic[T]):
     def __init__(self) -> None:
-        self._jobs: OrderedDict[bytes, OrderedDict[T, int]] = OrderedDict()
+        self._turns: OrderedDict[bytes, OrderedDict[T, int]] = OrderedDict()
         """Each client's jobs with their weights. The client whose turn it is comes first."""
-        self._peers: dict[T, bytes] = {}
+        self.jobs: dict[T, bytes] = {}
+        """Each with its client, the oldest first."""
         self.weights: dict[bytes, int] = {}
         """Of each client's jobs together, in points."""
         self.weight = 0
         """Of all."""
 
-    def __len__(self) -> int:
-        return len(self._peers)
-
     def add(self, peer: bytes, job: T, weight: int = 0) -> None:
-        if peer not in self._jobs:
-            self._jobs[peer], self.weights[peer] = OrderedDict(), 0
-        self._jobs[peer][job], self._peers[job] = weight, peer
+        if peer not in self._turns:
+            self._turns[peer], self.weights[peer] = OrderedDict(), 0
+        self._turns[peer][job], self.jobs[job] = weight, peer
         self.weights[peer] += weight
         self.weight += weight
 
     def remove(self, job: T) -> None:
-        peer = self._peers.pop(job)
-        weight = self._jobs[peer].pop(job)
+        peer = self.jobs.pop(job)
+        weight = self._turns[peer].pop(job)
         self.weights[peer] -= weight
         self.weight -= weight
-        if not self._jobs[peer]:
-            del self._jobs[peer], self.weights[peer]
+        if not self._turns[peer]:
+            del self._turns[peer], self.weights[peer]
 
     def next(self) -> T:
-        peer = next(iter(self._jobs))
-        self._jobs.move_to_end(peer)
-        self.remove(job := next(iter(self._jobs[peer])))
+        peer = next(iter(self._turns))
+        self._turns.move_to_end(peer)
+        self.remove(job := next(iter(self._turns[peer])))
         return job
 
     def check_room(self, peer: bytes, limit: int, what: str) -> None:

@@ -4,22 +4,27 @@ A canvas waits once, however many of its changes do. Finished strokes go before 
 the load grows it is the chunks that wait, and more of them share one answer.
 """
 
+import math
 import os
 import time
 from collections.abc import Callable, Collection
 from concurrent.futures import Future, ThreadPoolExecutor, wait
 from typing import NamedTuple
 
+from inkbus.daemon.canvases.encoding import to_reply
 from inkbus.daemon.canvases.fair_queue import FairQueue
 from inkbus.daemon.canvases.session import Answered, Session
 from inkbus.daemon.transport.transport import Transport
-from inkbus.models import Model, Recognition
+from inkbus.models import Model
 from inkbus.models.recognition.jobs import Job, run
-from inkbus.protocol import fields, replies
 from inkbus.protocol.codec import encode
 
 BATCH = 8
 """Canvases recognised together. A pen-up may have to wait for one batch, and then for its own."""
+_LINGER_SECONDS = 0.01
+"""In a crowd, chunks wait this long at most for their batch to fill."""
+_CROWD_SECONDS = 0.1
+"""It is a crowd when enough pens for two batches draw within this time."""
 LARGE_POINTS = 5000
 """From this size on, recognising one object may take milliseconds."""
 _MANY_STROKES = 32
@@ -64,13 +69,16 @@ class _Pool:
         self.running: list[_Batch] = []
         self._taken = 0
 
-    def __len__(self) -> int:
-        return len(self.urgent) + len(self.chunks)
-
-    def next(self) -> Session:
-        """Every fourth place is a chunk's, so that a flood of the others cannot stop them."""
-        self._taken += 1
-        return (self.chunks if self.chunks and not (self.urgent and self._taken % 4) else self.urgent).next()
+    def take(self) -> list[Session]:
+        """A batch. Every fourth place among the urgent is a chunk's, so that a flood cannot stop those."""
+        urgent, chunks = self.urgent, self.chunks
+        if not urgent.jobs:
+            return [chunks.next() for _ in range(min(len(chunks.jobs), self.batch))]
+        batch: list[Session] = []
+        while urgent.jobs and len(batch) < self.batch:
+            self._taken += 1
+            batch.append((chunks if chunks.jobs and self._taken % 4 == 0 else urgent).next())
+        return batch
 
 
 class Scheduler:
@@ -94,11 +102,17 @@ class Scheduler:
         self._pools = self._quick, self._scenes, self._slow
         self._queued: dict[Session, FairQueue[Session]] = {}
         self._running: dict[Session, _Batch] = {}
+        self._drawing: set[str] = set()
+        self._is_crowded, self._counted = False, 0.0
 
-    @property
-    def has_work(self) -> bool:
-        """For the event loop's own thread."""
-        return bool(self._quick)
+    def seconds_to_work(self) -> float:
+        """Until the event loop has a batch of its own to do."""
+        urgent, chunks = self._quick.urgent.jobs, self._quick.chunks.jobs
+        if not (urgent or chunks):
+            return math.inf
+        if urgent or not self._is_crowded or len(chunks) >= BATCH:
+            return 0.0
+        return max(0.0, next(iter(chunks)).arrivals[0] + _LINGER_SECONDS - time.perf_counter())
 
     @property
     def seconds_on_call(self) -> float:
@@ -117,15 +131,24 @@ class Scheduler:
         session.waiting[peer] = id
         session.arrivals.append(arrived)
         session.is_urgent |= is_urgent
+        self._drawing.add(session.name)
+        if (seconds := arrived - self._counted) >= _CROWD_SECONDS:
+            self._is_crowded = len(self._drawing) * _CROWD_SECONDS >= 2 * BATCH * seconds
+            self._drawing, self._counted = set(), arrived
         self._queue(session)
 
     def work(self) -> None:
         """Send the answers that the threads have ready, give them more, and do one batch here."""
         if self._running:
             self._collect()
-        earlier, here = self._quick.running.copy(), self._take(self._quick)
-        for pool in self._pools:
-            while pool and len(pool.running) < pool.threads:
+        quick = self._quick
+        earlier, here = quick.running.copy(), [] if self.seconds_to_work() else self._take(quick)
+        for pool in self._pools if self._queued else ():
+            # A few that are left over are not worth another thread's waking.
+            while (
+                len(pool.running) < pool.threads
+                and len(pool.urgent.jobs) + len(pool.chunks.jobs) >= pool.batch
+            ):
                 self._start(pool, self._take(pool))
         if here:
             outcome = _recognize(here)
@@ -167,7 +190,8 @@ class Scheduler:
             return self._slow
         if session.options.mode == "object":
             return self._quick if max(session.size, session.last_size) < LARGE_POINTS else self._slow
-        return self._scenes if len(session.touched) < _MANY_STROKES else self._slow
+        is_brief = session.stale_strokes < _MANY_STROKES and session.size - session.last_size < LARGE_POINTS
+        return self._scenes if is_brief else self._slow
 
     def _queue(self, session: Session) -> None:
         if not session.waiting or session in self._running:
@@ -184,7 +208,7 @@ class Scheduler:
             self._queued[session] = queue
 
     def _take(self, pool: _Pool) -> list[_Task]:
-        sessions = [pool.next() for _ in range(min(len(pool), pool.batch))]
+        sessions = pool.take()
         for session in sessions:
             del self._queued[session]
         return [_task(session) for session in sessions]
@@ -221,7 +245,7 @@ class Scheduler:
     def _answer(self, task: _Task, job: Job) -> None:
         """One recognition for all of a canvas's events so far, to its pens and then to subscribers."""
         session, metrics, start = task.session, self._metrics, time.perf_counter()
-        reply = _on_the_wire(job.result())
+        reply = to_reply(job.result(), session.encoded)
         if session.name:
             reply.canvas, reply.epoch, reply.seq = session.name, session.epoch, task.seq
         for peer, reply.id in task.waiting.items():
@@ -259,21 +283,3 @@ def _recognize(tasks: Collection[_Task]) -> _Outcome:
     seconds = (time.perf_counter() - start) / len(jobs)
     run([job for job in jobs if isinstance(job, Job)])
     return jobs, seconds
-
-
-def _on_the_wire(result: Recognition) -> replies.Recognition:
-    reply = replies.Recognition(sure=result.sure, labels=[fields.Guess(*guess) for guess in result.labels])
-    if result.target is not None:
-        reply.target = fields.Target(*result.target)
-    if result.objects is not None:
-        reply.objects = [
-            fields.DrawnObject(
-                *each[:4],
-                [fields.Guess(*guess) for guess in each.labels],
-                each.target and fields.Target(*each.target),
-                each.shape and fields.Shape(*each.shape),
-                *each[7:],
-            )
-            for each in result.objects
-        ]
-    return reply

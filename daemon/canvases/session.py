@@ -1,11 +1,14 @@
 """One open canvas: the protocol's view of its ink, and the library's, which follows it."""
 
 import time
+import weakref
 from collections.abc import Callable
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 
+from inkbus.daemon.canvases.encoding import EncodedObjects
 from inkbus.models import Model, Options
 from inkbus.models.recognition.jobs import Job
 from inkbus.protocol.ledger import Entry, Ledger
@@ -52,6 +55,7 @@ class Session:
         self.is_slow = False
         """Whether its last recognition took long."""
         self.answered: Answered | None = None
+        self.encoded: EncodedObjects = {}
         self.recognition_topic = topic("recognition", name)
         self.retrieval_topic = topic("retrieval", name)
         self.ink_topic = topic("ink", name)
@@ -62,23 +66,28 @@ class Session:
         """In points."""
         return self.ledger.points + STROKE_POINTS * len(self.ledger.entries)
 
+    @property
+    def stale_strokes(self) -> int:
+        """How many strokes the next recognition must look at anew. After teaching, that is all."""
+        return len(self._touched if self._scorer() is self.model.scorer else self.ledger.entries)
+
     def use(self, model: Model) -> None:
         """Begin afresh, with all the ink still to be handed to the library."""
         self.model, self._canvas = model, model.canvas()
         self._handed: dict[int, tuple[Entry, int]] = {}
         """The strokes on the library's canvas, each with how many of its coordinates are."""
-        self.touched = set(self.ledger.entries)
-        """The strokes that the next recognition must look at anew."""
+        self._touched = set(self.ledger.entries)
+        self._scorer = weakref.ref(model.scorer)
         self.last_size = 0
         """At the last recognition. Taking ink away costs as much as adding it."""
 
     def configure(self, asked: WithOptions, options: Options) -> None:
-        if options != self.options:
-            self.touched.update(self.ledger.entries)
+        if replace(options, groups=()) != replace(self.options, groups=()):
+            self._touched.update(self.ledger.entries)
         self.asked, self.options = asked, options
 
     def apply(self, change: Change, make_room: Callable[[int], None] | None = None) -> None:
-        self.touched.update(self.ledger.apply(change, make_room))
+        self._touched.update(self.ledger.apply(change, make_room))
         if isinstance(change, Clear):
             self.use(self.model)
 
@@ -89,14 +98,14 @@ class Session:
             if old is not None and (old.hidden, old.coordinates) == (entry.hidden, entry.coordinates):
                 old.done, ledger.entries[stroke] = entry.done, old
             else:
-                self.touched.add(stroke)
-        self.touched.update(self.ledger.entries.keys() - ledger.entries.keys())
+                self._touched.add(stroke)
+        self._touched.update(self.ledger.entries.keys() - ledger.entries.keys())
         self.ledger = ledger
 
     def snapshot(self) -> Callable[[], Job]:
         """A call that prepares the ink as it is now. Any thread may make it, before the next is taken."""
         erased, drawn = [], []
-        for stroke in self.touched:
+        for stroke in self._touched:
             entry = self.ledger.entries.get(stroke)
             old, handed = self._handed.pop(stroke, (None, 0))
             # After `cancel` or `sync`, the number may have gone to a new stroke.
@@ -106,7 +115,7 @@ class Session:
             if entry is not None and not entry.hidden:
                 drawn.append((stroke, entry.coordinates[handed:]))
                 self._handed[stroke] = entry, len(entry.coordinates)
-        self.touched, self.last_size = set(), self.size
+        self._touched, self.last_size, self._scorer = set(), self.size, weakref.ref(self.model.scorer)
         canvas, options = self._canvas, self.options
 
         def prepare() -> Job:

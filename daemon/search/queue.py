@@ -11,6 +11,7 @@ from inkbus.daemon.canvases.session import Session
 from inkbus.daemon.search.process import Search, SearchProcess
 from inkbus.daemon.search.sources import IndexSource
 from inkbus.daemon.transport.transport import Transport
+from inkbus.models.recognition.results import last_drawn
 from inkbus.protocol.codec import encode
 from inkbus.protocol.errors import Code, ProtocolError
 from inkbus.protocol.ledger import Entry
@@ -191,8 +192,8 @@ def _search_for(session: Session, reply: Retrieval, early: bool) -> Search:
     """For the ink that was last recognised; in a scene, for the object last drawn on."""
     assert session.answered is not None
     job, asked = session.answered.job, session.asked
-    result, last = job.result(), max(job.strokes, default=-1)
-    numbers = next((each.strokes for each in result.objects or () if last in each.strokes), list(job.strokes))
+    result = job.result()
+    numbers = last_drawn(result.objects).strokes if result.objects else job.strokes
     strokes = [job.strokes[number] for number in sorted(numbers)]
     is_taught = bool(result.labels) and result.labels[0].label in session.model.taught
     return Search(reply, strokes, asked.indexes, asked.results, is_taught, early)

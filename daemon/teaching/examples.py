@@ -72,6 +72,7 @@ class TaughtExamples:
                 *(asked.top, asked.labels, asked.exclude, asked.target),
                 mode=asked.mode,
                 prior=asked.prior,
+                groups=asked.groups,
                 forgotten=self._forgotten if held else (),
             )
 

@@ -11,8 +11,9 @@ import pytest
 import zmq
 
 from inkbus.clients import Client, link
-from tests.support.daemon import Daemon
-from tests.support.drawings import guesses, random_stroke
+from inkbus.models.recognition.canvas import MODES
+from tests.support.daemon import QuickDaemon
+from tests.support.drawings import HOUSE, guesses, objects_of, random_stroke
 
 
 @contextmanager
@@ -64,7 +65,7 @@ class Paper:
         self.states, self.at = [*self.states[: self.at + 1], visible], self.at + 1
 
     def ink(self):
-        return [self.points[stroke] for stroke in self.visible]
+        return {stroke: self.points[stroke] for stroke in self.visible}
 
 
 def act(canvas, paper, rng):
@@ -96,16 +97,17 @@ def act(canvas, paper, rng):
         paper.__init__()
 
 
-@pytest.mark.parametrize("seed", range(2))
-def test_any_history_through_faults_equals_its_ink_from_scratch(model, monkeypatch, seed):
+@pytest.mark.parametrize(("seed", "mode"), list(enumerate(MODES)))
+def test_any_history_through_faults_equals_its_ink_from_scratch(model, monkeypatch, seed, mode):
     monkeypatch.setattr(link, "FIRST_RETRY", 0.02)
     monkeypatch.setattr(link, "LAST_RETRY", 0.1)
-    rng = np.random.default_rng(seed)
-    with Daemon() as daemon:
+    rng, options = np.random.default_rng(seed), model.options(mode=mode)
+    model.recognize(HOUSE, options)  # So that the daemon finds the kernels compiled.
+    with QuickDaemon() as daemon:
         front = f"ipc://{daemon.folder}/front"
         with bad_network(front, daemon.listen, seed) as faults, Client(front, timeout=60) as client:
             for run in range(12):
-                canvas, paper = client.open(f"run-{run % 2}"), Paper()
+                canvas, paper = client.open(f"run-{run % 2}", mode=mode), Paper()
                 for step in range(40):
                     act(canvas, paper, rng)
                     if run % 6 == 1 and step == 25:
@@ -113,5 +115,9 @@ def test_any_history_through_faults_equals_its_ink_from_scratch(model, monkeypat
                         act(canvas, paper, rng)
                         daemon.start()
                     if step == 39 or rng.random() < 0.4:
-                        assert guesses(canvas.result()) == guesses(model.recognize(paper.ink()))
+                        result, fresh = canvas.result(), model.canvas()
+                        fresh.sync(paper.ink())
+                        expected = fresh.recognize(options)
+                        assert guesses(result) == guesses(expected)
+                        assert mode == "object" or objects_of(result) == objects_of(expected)
     assert min(faults[fault] for fault in ("lost", "repeated", "late")) > 50

@@ -37,6 +37,15 @@ def test_a_pen_a_search_and_a_subscriber_find_the_same(searching):
         assert eventually(lambda: canvas.retrieval(wait=False).seq == 4)
 
 
+def test_in_a_scene_retrieval_follows_the_object_being_drawn(searching):
+    with Client(searching.listen, timeout=300) as client:
+        canvas = client.open("scene", mode="scene", retrieve=True, results=1)
+        for label, strokes, shift in ("house", HOUSE, 0), ("sun", SUN, 900):
+            for stroke in strokes:
+                canvas.add_stroke([(x + shift, y) for x, y in stroke], wait=False)
+            assert canvas.retrieval().results[0].label == label
+
+
 def test_mistakes_are_named_and_the_canvas_goes_on(searching):
     with Client(searching.listen) as client:
         canvas = client.open("b")

@@ -30,6 +30,18 @@ def test_rebuilds_and_cache_hits_are_counted(daemon, client, name):
     assert name not in fetch(f"http://{daemon.metrics}/metrics")
 
 
+def test_sure_recognitions_are_counted(daemon, client):
+    def counts():
+        client.describe()
+        return [daemon.metric("inkbus_recognitions_total", sure=value) for value in ("true", "false")]
+
+    before = counts()
+    sure = [
+        client.recognize(ink, labels=["house", "cat"]).sure for ink in (HOUSE, [[(1, 1)]], [[(2, 2)]], [])
+    ]
+    assert [now - then for now, then in zip(counts(), before, strict=True)] == [sum(sure), 3 - sum(sure)]
+
+
 @needs_prometheus
 def test_promtool_accepts_the_metrics(daemon, wire):
     wire.ask("paint")

@@ -263,6 +263,33 @@ def test_a_reload_takes_new_indexes_and_keeps_the_old_for_broken_ones(folders, t
         assert "Traceback" not in daemon.log
 
 
+def test_a_pen_may_have_early_results_while_an_index_loads(folders, tmp_path, name):
+    slow = shutil.copytree(folders[1], tmp_path / "slow")
+    hold = (
+        "import time; from inkbus.models.retrieval import Index; real = Index.warm_up\n"
+        "def warm_up(index):\n"
+        "    while (index.folder.parent / 'hold').exists(): time.sleep(0.01)\n"
+        "    real(index)\n"
+        "Index.warm_up = warm_up"
+    )
+    (tmp_path / "sitecustomize.py").write_text(hold)
+    (tmp_path / "hold").touch()
+    flags, env = (
+        ("--index", folders[0], "--index", slow, "--preload"),
+        os.environ | {"PYTHONPATH": str(tmp_path)},
+    )
+    with QuickDaemon(*flags, env=env) as daemon, Wire(daemon.listen, rcvtimeo=300_000) as wire:
+        eventually(lambda: wire.ask("describe")["indexes"][0]["state"] == "ready", 300)
+        draw(wire, name, HOUSE[:1], retrieve=True, early=True)
+        early = wire.receive()
+        (tmp_path / "hold").unlink()
+        whole = wire.receive()
+    assert [(each["seq"], {hit["index"] for hit in each["results"]}) for each in (early, whole)] == [
+        (1, {"sketches"}),
+        (1, {"sketches", "slow"}),
+    ]
+
+
 def test_out_of_the_box_a_drawing_finds_icons_and_photos(daemon):
     with Wire(daemon.listen, rcvtimeo=600_000) as wire:  # They may have to be built.
         wire.ask("recognize", strokes=HOUSE, retrieve=True)

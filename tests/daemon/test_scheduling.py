@@ -33,6 +33,41 @@ def test_queued_events_are_all_applied_and_answered_together(daemon, wire, model
         assert guesses(reply) == guesses(model.recognize(strokes[: reply["seq"]]))
 
 
+def test_finished_strokes_go_before_chunks_and_all_are_answered(daemon, wire, model, name):
+    names = [f"{name}-{i}" for i in range(400)]
+    for each in names:
+        wire.ask("open", canvas=each, epoch="e")
+    with paused(daemon):
+        for each in names:
+            wire.send("stroke", canvas=each, seq=1, stroke=0, points=HOUSE[0], done=each == names[200])
+    replies = [wire.receive() for _ in names]
+    order = [reply["canvas"] for reply in replies]
+    assert sorted(order) == sorted(names)
+    assert order.index(names[200]) < order.index(names[199])
+    assert all(guesses(reply) == guesses(model.recognize(HOUSE[:1])) for reply in replies)
+    for each in names:
+        wire.ask("close", canvas=each)
+
+
+def test_drawings_that_are_sent_ahead_are_answered_in_order(daemon, wire):
+    with paused(daemon):
+        for id in range(300):
+            wire.send("recognize", id=id, strokes=HOUSE)
+    assert [wire.receive()["id"] for _ in range(300)] == [*range(300)]
+
+
+def test_a_sync_keeps_what_is_known_of_the_ink(daemon, wire, name):
+    def sync(seq, count):
+        strokes = [{"stroke": i, "points": points} for i, points in enumerate(HOUSE[:count])]
+        reply = wire.ask("sync", canvas=name, epoch="e", seq=seq, strokes=strokes)
+        wire.ask("describe")  # An event is counted after its answer is sent.
+        return guesses(reply), daemon.metric("inkbus_score_cache_total", result="hit")
+
+    (two, _), (three, hits), undone = sync(1, 2), sync(2, 3), sync(3, 2)
+    assert two != three
+    assert undone == (two, hits + 1)
+
+
 def test_a_flood_does_not_starve_another_pen(daemon, wire, name):
     with Wire(daemon.listen) as flood, Subscriber(daemon.publish, kinds=["recognition"]) as updates:
         wire.ask("open", canvas=name, epoch="e")
@@ -90,7 +125,7 @@ def test_peers_take_turns_whatever_they_have_waiting():
     for peer, job in (b"a", 1), (b"a", 2), (b"a", 3), (b"b", 4):
         turns.add(peer, job)
     assert [turns.next() for _ in range(4)] == [1, 4, 2, 3]
-    assert not turns
+    assert not turns.jobs
 
 
 def test_an_idle_canvas_expires_and_its_pen_goes_on(model):

@@ -63,3 +63,10 @@ def guesses(result):
     if isinstance(result, dict):
         return [(guess["label"], guess["probability"]) for guess in result["labels"]]
     return [(guess.label, guess.probability) for guess in result.labels]
+
+
+def objects_of(result):
+    """Comparable between the library and the clients."""
+    return [
+        (each.id, list(each.strokes), tuple(each.box), each.sure, guesses(each)) for each in result.objects
+    ]

@@ -1,0 +1,69 @@
+"""Scenes and diagrams on the wire, in the clients and for subscribers."""
+
+import asyncio
+
+import numpy as np
+import pytest
+
+from inkbus.clients import AsyncClient, ProtocolError, Subscriber
+from inkbus.models.recognition.canvas import MODES
+from inkbus.protocol import limits
+from tests.support.drawings import HOUSE, SUN, objects_of, random_stroke
+from tests.support.wire import Wire
+
+SCENE = [*HOUSE, *([(x + 900, y - 400) for x, y in stroke] for stroke in SUN)]
+GROUPING = [mode for mode in MODES if mode != "object"]
+
+
+@pytest.mark.parametrize("mode", GROUPING)
+def test_every_client_gets_the_librarys_objects(daemon, client, model, name, mode):
+    async def awaited():
+        async with AsyncClient(daemon.listen, timeout=300) as other:
+            return await other.recognize(SCENE, mode=mode, top=2)
+
+    expected = objects_of(model.recognize(SCENE, model.options(top=2, mode=mode)))
+    assert mode in client.describe().modes
+    assert objects_of(asyncio.run(awaited())) == expected
+    with Subscriber(daemon.publish, canvas=name) as updates:
+        canvas = client.open(name, mode=mode, top=2)
+        assert canvas.result().objects == []
+        for stroke in SCENE:
+            canvas.add_stroke(stroke, wait=False)
+        assert objects_of(canvas.result()) == expected
+        assert canvas.result() in iter(lambda: updates.receive(30), None)
+        assert canvas.clear().objects == []
+
+
+def test_objects_have_the_clients_numbers_and_the_last_speaks_for_the_canvas(wire, name):
+    strokes = [{"stroke": 10 * i + 5, "points": points} for i, points in enumerate(SCENE)]
+    reply = wire.ask("sync", canvas=name, epoch="e", seq=1, strokes=strokes, mode="scene", target="sun")
+    house, sun = reply["objects"]
+    assert (house["id"], house["strokes"], sun["id"]) == (5, [5, 15, 25], 35)
+    assert [each["labels"][0]["label"] for each in (house, sun)] == ["house", "sun"]
+    assert all(reply[field] == sun[field] for field in ("labels", "sure", "target"))
+    assert wire.ask("recognize", strokes=[[], *SCENE], mode="scene")["objects"][0]["strokes"] == [1, 2, 3]
+    assert "objects" not in wire.ask("configure", canvas=name, seq=2)
+
+
+def test_a_user_overrules_the_grouping(client, name):
+    canvas = client.open(name, mode="scene")
+    for stroke in SCENE:
+        canvas.add_stroke(stroke, wait=False)
+    assert [0, 3] in [each.strokes for each in canvas.configure(mode="scene", groups=[(3, 0, 99)]).objects]
+    with pytest.raises(ProtocolError, match="groups: stroke 0 is in 2 groups"):
+        canvas.configure(mode="scene", groups=[[0, 1], [0, 2]])
+    assert [3] in [each.strokes for each in canvas.erase(0).objects]
+
+
+def test_a_full_page_holds_up_no_other_pen(daemon, client, name):
+    rng, canvases = np.random.default_rng(0), [client.open(name + mode, mode=mode) for mode in MODES]
+    for canvas in canvases:
+        canvas.add_stroke(HOUSE[0])
+    page = [random_stroke(rng, 8).tolist() for _ in range(limits.MAX_STROKES)]
+    with Wire(daemon.listen, rcvtimeo=300_000) as wire:
+        wire.send("recognize", strokes=page, mode="scene")
+        wire.ask("describe")  # So the page has been read.
+        for canvas in canvases:
+            canvas.add_stroke(HOUSE[1])
+        assert not wire.socket.poll(0)
+        assert sorted(n for each in wire.receive()["objects"] for n in each["strokes"]) == [*range(len(page))]
