@@ -9,7 +9,7 @@ import time
 from collections.abc import Callable, Coroutine, Generator
 from functools import wraps
 from os import PathLike
-from typing import TYPE_CHECKING, Any, Concatenate, Generic, ParamSpec, Protocol, TypeVar, cast, overload
+from typing import Any, Concatenate, Generic, ParamSpec, Protocol, TypeVar, cast, overload
 
 import zmq
 from zmq.utils.monitor import recv_monitor_message
@@ -17,9 +17,6 @@ from zmq.utils.monitor import recv_monitor_message
 from inkbus.protocol.errors import Code, ProtocolError
 from inkbus.protocol.keepalive import SILENCE_SECONDS, keep_alive
 from inkbus.protocol.keys import Key
-
-if TYPE_CHECKING:
-    from inkbus.clients.aio import AsyncLink
 
 P = ParamSpec("P")
 T = TypeVar("T")
@@ -173,12 +170,12 @@ class Linked(Generic[L]):
 
 
 class _Call(Protocol[P, T_co]):
-    """Tells type checkers which of the two a call is."""
+    """Tells type checkers that a call blocks on a `Link`, and is awaited on any other."""
 
     @overload
     def __get__(self, owner: Linked[Link], _: object) -> Callable[P, T_co]: ...
     @overload
-    def __get__(self, owner: "Linked[AsyncLink]", _: object) -> Callable[P, Coroutine[Any, Any, T_co]]: ...
+    def __get__(self, owner: Linked[Any], _: object) -> Callable[P, Coroutine[Any, Any, T_co]]: ...
 
 
 def call(steps: Callable[Concatenate[Any, P], Steps[T]]) -> _Call[P, T]:
