@@ -2,17 +2,26 @@
 
 import ast
 import hashlib
+import pickle
+import sys
 from collections.abc import Callable
+from contextlib import suppress
 from functools import cache
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
 import platformdirs
+from numba.core.caching import NullCache
+from numba.core.compiler import CompileResult
+from numba.core.serialize import dumps
+
+from inkbus.disk import atomic
 
 F = TypeVar("F", bound=Callable[..., Any])
 
 _config: Any = numba.config
+_DIGEST = hashlib.sha256().digest_size
 _LIBRARY = Path(__file__).parent
 
 
@@ -52,11 +61,38 @@ def brief_kernel(function: F) -> F:
 
 def _compiled(function: F, nogil: bool) -> F:
     compiled: Any = numba.njit(nogil=nogil, error_model="numpy")(function)
-    theirs, _config.CACHE_DIR = _config.CACHE_DIR, cache_folder(Path(function.__code__.co_filename))
-    try:
-        compiled.enable_caching()
-    except RuntimeError:
-        pass  # No folder is writable, so every start compiles.
-    finally:
-        _config.CACHE_DIR = theirs
+    compiled._cache = _CheckedCache(function)
     return cast(F, compiled)
+
+
+class _CheckedCache(NullCache):  # type: ignore[misc]
+    """A file for each signature, with a checksum. numba's own cache crashes on a file that is damaged."""
+
+    def __init__(self, function: Callable[..., Any]) -> None:
+        self._function = function
+        self._folder = Path(cache_folder(Path(function.__code__.co_filename)))
+
+    def load_overload(self, signature: Any, context: Any) -> Any:
+        context.refresh()
+        try:
+            content = self._file(signature, context).read_bytes()
+        except OSError:
+            return None
+        if hashlib.sha256(content[_DIGEST:]).digest() != content[:_DIGEST]:
+            return None
+        return CompileResult._rebuild(context, *pickle.loads(content[_DIGEST:]))
+
+    def save_overload(self, signature: Any, result: Any) -> None:
+        if result.library.has_dynamic_globals:  # It holds addresses of this process.
+            return
+        content, file = dumps(result._reduce()), self._file(signature, result.target_context)
+        with suppress(OSError):  # Then the next start compiles again.
+            file.parent.mkdir(parents=True, exist_ok=True)
+            atomic.write(file, hashlib.sha256(content).digest() + content)
+
+    def _file(self, signature: Any, context: Any) -> Path:
+        name, versions = self._function.__qualname__, (numba.__version__, sys.implementation.cache_tag)
+        key = repr((self._function.__module__, name, signature, context.codegen().magic_tuple(), versions))
+        return Path(
+            self._folder, f"{self._function.__name__}-{hashlib.sha256(key.encode()).hexdigest()[:16]}"
+        )

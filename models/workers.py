@@ -59,7 +59,9 @@ _Pool = Iterator[tuple[Callable[[Any], Any], int]]
 
 
 def _cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    if hasattr(os, "sched_getaffinity"):
+        return len(os.sched_getaffinity(0))
+    return min(os.cpu_count() or 1, 61)  # Windows cannot wait for more processes.
 
 
 @contextmanager

@@ -31,13 +31,15 @@ from inkbus.models import Model
     assert python("-c", watch, ORT_DISABLE_TELEMETRY="0").split() == ["1"]
 
 
-def test_kernels_run_where_no_cache_can_be_written():
+def test_the_library_works_without_unixs_modules():
     script = """
-import numpy, tempfile
-def refuse(*_, **__):
-    raise PermissionError
-tempfile.TemporaryFile = refuse  # How numba tries a folder. Root could write to any.
-from inkbus.models.matching.ranking import highest
-print(highest(numpy.arange(3.0), 1), highest.stats.cache_path)
+import os, sys
+import filelock, numba, onnxruntime, platformdirs
+sys.modules.update(dict.fromkeys(["fcntl", "resource", "pwd", "grp", "termios"]))
+del os.sched_getaffinity, os.fork
+from inkbus.models import Model
+from inkbus.models.ink import Drawing
+[(_, result)] = Model.load().recognize_all([Drawing([[(0, 0), (90, 0)]], None, None, "", 0)])
+print(result.labels[0].label)
 """
-    assert python("-c", script).split() == ["[2]", "None"]
+    assert python("-c", script).split() == ["line"]
