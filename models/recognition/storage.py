@@ -2,15 +2,18 @@
 
 import hashlib
 import io
-import tempfile
+import re
 import zipfile
+from contextlib import suppress
 from pathlib import Path
 from typing import Annotated, Any
 
 import msgspec
 import numpy as np
+from filelock import FileLock
 from msgspec import Meta, Struct
 
+from inkbus.disk import atomic
 from inkbus.models.errors import ModelError
 from inkbus.models.features.encoder import Encoder
 from inkbus.models.features.hog import Hog
@@ -27,9 +30,12 @@ from inkbus.models.recognition.recogniser import Recogniser
 DEFAULT_FOLDER = Path(__file__).parents[1] / "default"
 OWN_FORMAT, PAPER_FORMAT = 1, 2
 MANIFEST, ARRAYS, ENCODER = "model.json", "arrays.npz", "encoder.onnx"
+_LOCK = ".inkbus-saving.lock"
+_LEFTOVER = re.compile(r"\.inkbus-[0-9a-f]{16}\.(draft|new)")
+"""What a save that was killed leaves behind."""
 
 
-class _Version(Struct):
+class _Format(Struct):
     format: int
 
 
@@ -39,7 +45,7 @@ class _Fused(Struct, tag="fused"):
     gains: Gains
 
 
-class _Manifest(_Version, kw_only=True):
+class _Manifest(_Format, kw_only=True):
     sha256: dict[str, str] = {}
     labels: Annotated[tuple[str, ...], Meta(min_length=2)]
 
@@ -61,7 +67,7 @@ def load(folder: Path) -> Recogniser:
         raise ModelError(f"{folder}: not a model folder, since it has no {MANIFEST}")
     try:
         text = (folder / MANIFEST).read_text(encoding="utf-8-sig")
-        version = msgspec.json.decode(text, type=_Version).format
+        version = msgspec.json.decode(text, type=_Format).format
         if version not in _MANIFESTS:
             raise ValueError(
                 f"it has format {version}, and this inkbus reads up to {PAPER_FORMAT}; upgrade inkbus"
@@ -75,7 +81,10 @@ def load(folder: Path) -> Recogniser:
 
 def _assemble(folder: Path, manifest: _Own | _Paper) -> Recogniser:
     def read(name: str) -> bytes:
-        content = (folder / name).read_bytes()
+        try:
+            content = _staged(folder, manifest.sha256.get(name, "")).read_bytes()
+        except FileNotFoundError:
+            content = (folder / name).read_bytes()
         if hashlib.sha256(content).hexdigest() != manifest.sha256.get(name):
             raise ValueError(f"{name} is damaged: its checksum is not the one in {MANIFEST}")
         return content
@@ -123,12 +132,25 @@ def _assemble(folder: Path, manifest: _Own | _Paper) -> Recogniser:
 
 def check_destination(folder: Path) -> None:
     """Saving replaces a model, and nothing else."""
-    if folder.exists() and not (
-        folder.is_dir() and ((folder / MANIFEST).is_file() or not any(folder.iterdir()))
-    ):
+    names = {path.name for path in folder.iterdir()} if folder.is_dir() else set()
+    theirs = {name for name in names - {_LOCK} if not _LEFTOVER.fullmatch(name)}
+    if MANIFEST not in names and (theirs or (folder.exists() and not folder.is_dir())):
         raise ModelError(f"{folder}: it exists and is not a model folder; name a new or empty one")
-    if (folder / MANIFEST).is_file() and not (folder / ARRAYS).is_file():
+    if MANIFEST in names and ARRAYS not in names and ARRAYS not in _checksums(folder):
         raise ModelError(f"{folder}: its {MANIFEST} is not inkbus's; name a new or empty folder")
+
+
+def _checksums(folder: Path) -> dict[str, str]:
+    """Of the files of the model that is there, if any."""
+    try:
+        return msgspec.json.decode((folder / MANIFEST).read_text("utf-8-sig"), type=_Manifest).sha256
+    except (OSError, ValueError):
+        return {}
+
+
+def _staged(folder: Path, checksum: str) -> Path:
+    """Where a new model's file is until the manifest has been replaced."""
+    return folder / f".inkbus-{hashlib.sha256(checksum.encode()).hexdigest()[:16]}.new"
 
 
 def _take_apart(recogniser: Recogniser) -> tuple[_Manifest, dict[str, Any]]:
@@ -155,11 +177,19 @@ def save(recogniser: Recogniser, folder: Path) -> None:
     np.savez_compressed(zipped, **arrays, quantiles=recogniser.percentiles.quantiles)
     files = {ARRAYS: zipped.getvalue()} | ({} if encoder is None else {ENCODER: encoder.onnx})
     manifest.sha256 = {name: hashlib.sha256(content).hexdigest() for name, content in files.items()}
-    files[MANIFEST] = msgspec.json.format(msgspec.json.encode(manifest)) + b"\n"
-    # All is written before anything is replaced, so a full disk leaves an earlier model whole.
     folder.mkdir(parents=True, exist_ok=True)
-    with tempfile.TemporaryDirectory(dir=folder) as staging:
+    with FileLock(folder / _LOCK):
+        had_encoder = ENCODER in _checksums(folder)
         for name, content in files.items():
-            Path(staging, name).write_bytes(content)
+            atomic.write(_staged(folder, manifest.sha256[name]), content)
+        # This is the switch. Before it the old model is whole, and after it `load` finds the staged files.
+        atomic.write(folder / MANIFEST, msgspec.json.format(msgspec.json.encode(manifest)) + b"\n")
+        if had_encoder and ENCODER not in files:
+            (folder / ENCODER).unlink(missing_ok=True)
         for name in files:
-            Path(staging, name).replace(folder / name)
+            _staged(folder, manifest.sha256[name]).replace(folder / name)
+        for path in folder.iterdir():
+            if _LEFTOVER.fullmatch(path.name):
+                path.unlink()
+    with suppress(OSError):
+        (folder / _LOCK).unlink()

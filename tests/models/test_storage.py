@@ -1,11 +1,20 @@
+import itertools
 import json
+import os
 import shutil
+import signal
+import sys
+from dataclasses import replace
 
 import numpy as np
 import pytest
 
 from inkbus.models import Model, ModelError
+from inkbus.models.features.vector import Vectoriser
+from inkbus.models.matching.confidence import Percentiles
+from inkbus.models.matching.svm import SvmFilter
 from inkbus.models.recognition.model import DEFAULT_FOLDER
+from inkbus.models.recognition.recogniser import Recogniser
 from tests.support.drawings import HOUSE
 from tests.support.folders import edit, reseal
 
@@ -76,3 +85,54 @@ def test_saving_replaces_nothing_but_a_model(model, tmp_path, theirs):
     with pytest.raises(ModelError, match="name a new or empty"):
         model.save(tmp_path)
     assert [(file.name, file.read_text()) for file in tmp_path.iterdir()] == [(theirs, "mine")]
+
+
+def small(model, labels, with_encoder):
+    own, count = model.recogniser, len(labels)
+    vectoriser = Vectoriser(own.vectoriser.descriptor, own.vectoriser.encoder if with_encoder else None)
+    rows, prototypes = 2 * count + 1, own.ranking.prototypes
+    graphs = 2 * count * prototypes.per_class
+    svm = SvmFilter(
+        own.filter.weights[:rows, : vectoriser.width], own.filter.steps[:rows], own.filter.biases[:rows]
+    )
+    few = {name: getattr(prototypes, name)[:graphs] for name in ("bank", "weights", "biases")}
+    ranking = replace(own.ranking, prototypes=replace(prototypes, **few))
+    return Model(
+        Recogniser(tuple(labels), vectoriser, svm, ranking, Percentiles(own.percentiles.quantiles[:count]))
+    )
+
+
+def killed_while_saving(model, folder, step):
+    """The process dies at its `step`th renaming or removal of a file. False if it has fewer."""
+    if not (child := os.fork()):
+        steps = itertools.count()
+
+        def watch(event, _):
+            if event in ("os.rename", "os.remove") and next(steps) == step:
+                os.kill(os.getpid(), signal.SIGKILL)
+
+        try:
+            sys.addaudithook(watch)
+            model.save(folder)
+        finally:
+            os._exit(0)
+    return os.WIFSIGNALED(os.waitpid(child, 0)[1])
+
+
+@pytest.mark.filterwarnings("ignore:.*fork")
+@pytest.mark.parametrize("had_one", [True, False])
+def test_a_save_that_is_killed_leaves_the_old_model_or_the_new(model, tmp_path, had_one):
+    old, new, found = small(model, "ab", had_one), small(model, "xyz", False), []
+    for step in itertools.count():
+        folder = tmp_path / str(step)
+        if had_one:
+            old.save(folder)
+        killed = killed_while_saving(new, folder, step)
+        found.append(Model.load(folder).labels if (folder / "model.json").exists() else None)
+        if not killed:
+            break
+        small(model, "cd", False).save(folder)
+        assert Model.load(folder).labels == ("c", "d")
+        assert not list(folder.glob(".*"))
+    assert list(dict.fromkeys(found)) == [old.labels if had_one else None, new.labels]
+    assert sorted(path.name for path in folder.iterdir()) == ["arrays.npz", "model.json"]
