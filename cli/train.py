@@ -10,6 +10,7 @@ from typer import Option
 from inkbus.cli.arguments import Files, Scheduler, Seed
 from inkbus.cli.evaluate import show
 from inkbus.cli.output import progress, say
+from inkbus.disk import atomic, outputs
 
 PerLabel = Annotated[int, Option(min=2, metavar="N", help="Take the first N drawings of each label.")]
 Extra = Annotated[
@@ -80,10 +81,16 @@ def train_encoder(
     per_label: PerLabel = 1000,
     epochs: Annotated[float, Option(min=0.001, help="Passes over the drawings.")] = 80,
     seed: Seed = 0,
+    force: Annotated[bool, Option("--force", help="Replace a file that this command did not write.")] = False,
 ) -> None:
     """Learn a new encoder, with PyTorch. Run it again to resume from FILE.checkpoint."""
+    outputs.check_replaceable(output, "train-encoder", force)
+    if not force and output.name == "encoder.onnx" and output.with_name("model.json").exists():
+        raise FileExistsError(f"{output} is a part of the model there; name another file, or add --force")
     if not (find_spec("torch") and find_spec("onnx")):
         raise ValueError("learning an encoder needs PyTorch; in the checkout, run: pip install '.[encoder]'")
+    from onnx import ModelProto
+
     from inkbus.models.training.batches import Schedule
     from inkbus.models.training.corpus import read_corpus
     from inkbus.models.training.encoder import learn_encoder
@@ -92,5 +99,9 @@ def train_encoder(
     checkpoint = output.with_name(f"{output.name}.checkpoint")
     with progress() as shown:
         corpus, labels = read_corpus(paths, per_label, extra or (), progress=shown)
-        output.write_bytes(learn_encoder(corpus, labels, Schedule(epochs, seed), checkpoint, shown))
+        onnx = learn_encoder(corpus, labels, Schedule(epochs, seed), checkpoint, shown)
+    # Protobuf messages merge when joined, and this one sets the producer's name.
+    atomic.write(
+        output, ModelProto(producer_name=outputs.signature("train-encoder")).SerializeToString() + onnx
+    )
     say(f"Wrote {output}. Use it with: inkbus train --encoder {output} ...")

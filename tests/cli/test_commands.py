@@ -7,6 +7,7 @@ import pytest
 
 from inkbus.cli.pace import chunks
 from inkbus.cli.samples import SAMPLES
+from inkbus.disk.outputs import check_replaceable
 from inkbus.models.features.encoder import Encoder
 from tests.support.daemon import INKBUS, eventually, inkbus
 from tests.support.drawings import DATA, HOUSE, SUN, guesses, line, needs_data, write_set
@@ -72,6 +73,7 @@ def test_train_encoder_writes_an_encoder(tmp_path):
     )
     assert done.returncode == 0, done.stderr
     assert Encoder((tmp_path / "e.onnx").read_bytes()).width > 0
+    check_replaceable(tmp_path / "e.onnx", "train-encoder", force=False)
 
 
 def test_replay_at_pace_ends_as_at_full_speed(daemon, file):

@@ -62,3 +62,23 @@ def test_explain_writes_a_picture_of_the_chosen_drawings(tmp_path, monkeypatch):
     ]:
         with pytest.raises(ValueError, match=cause):
             run("explain", "a.ndjson", "a.ndjson", *flags)
+
+
+def test_explain_replaces_only_its_own_pictures(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "a.ndjson").write_text(line("house", HOUSE))
+    Image.new("L", (9, 9)).save("photo.jpg")
+    command = "explain", "a.ndjson", "a.ndjson", "--output", "photo.jpg"
+    with pytest.raises(FileExistsError, match="--force"):
+        run(*command)
+    assert Image.open("photo.jpg").size == (9, 9)
+    assert run(*command, "--force") == run(*command)
+    assert Image.open("photo.jpg").format == "JPEG"
+
+
+@pytest.mark.parametrize(("theirs", "output"), [("net.onnx", "net.onnx"), ("model.json", "encoder.onnx")])
+def test_train_encoder_replaces_neither_a_strange_file_nor_a_models_part(tmp_path, theirs, output):
+    (tmp_path / theirs).write_text("mine")
+    with pytest.raises(FileExistsError, match="--force"):
+        run("train-encoder", tmp_path, "--output", tmp_path / output)
+    assert [file.read_text() for file in tmp_path.iterdir()] == ["mine"]

@@ -11,6 +11,7 @@ from inkbus.models.features.hog import Hog
 from inkbus.models.features.vector import Vectoriser
 from inkbus.models.ink import read_drawings
 from inkbus.models.matching.svm import Verdict
+from inkbus.models.recognition.model import checked_strokes
 from inkbus.models.recognition.taught import teacher
 from tests.support.drawings import DATA, HOUSE, SUN, guesses, needs_data, public, random_drawing, shaky
 from tests.support.symbols import ARROW, FLAG, RUNE, SYMBOLS, mirror_image
@@ -191,6 +192,7 @@ def test_a_model_of_another_kind_learns_as_well(model, pupil):
     ("label", "strokes", "error"),
     [
         (" ", RUNE, OptionError),
+        ("\u200b\u3164", RUNE, OptionError),
         (7, RUNE, OptionError),
         ("a", [[]], InkError),
         ("a", [[(1, np.nan)]], InkError),
@@ -243,3 +245,30 @@ def test_gestures_of_other_writers_are_learned_beside_the_built_in_labels(model)
     assert np.mean([best(pupil, strokes, labels=pupil.taught) == label for label, strokes in tried]) > 0.97
     assert np.mean([best(pupil, strokes) == label for label, strokes in tried]) > 0.9
     assert np.mean([best(pupil, d.strokes) in pupil.taught for d in public("valid", 20)]) < 0.03
+
+
+@pytest.mark.parametrize(
+    "twins",
+    [
+        ["My Rune", "my rune", " MY  RUNE\u200b", "my\u00a0ru\u200dne"],
+        ["caf\u00e9", "cafe\u0301", "CAF\u00c9", "\uff43af\u00e9"],
+        ["house", "House", "\ufeffHOUSE"],
+        ["\u2764\ufe0f", "\u2764"],
+    ],
+)
+def test_twins_are_one_label(model, twins):
+    pupil, rng, first = model.teachable(), np.random.default_rng(0), twins[0]
+    for label in twins:
+        pupil.teach(label, shaky(RUNE, rng))
+    assert pupil.taught == {first: len(twins)}
+    assert pupil.options(labels=twins, target=twins[-1]) == pupil.options(labels=[first], target=first)
+    assert best(pupil, RUNE) == first != best(pupil, RUNE, exclude=twins[-1:])
+    assert pupil.forget(twins[1]) == len(twins)
+    assert pupil.labels == model.labels
+
+
+def test_stored_twins_merge_as_they_load_and_a_letter_keeps_its_case(model):
+    pupil = model.teachable()
+    traits = pupil.teacher.prepare("any", checked_strokes(RUNE)).traits
+    pupil.teacher.add([teacher.Example(label, label, traits) for label in ("Rune", "rune", "Sun", "A", "a")])
+    assert pupil.taught == {"Rune": 2, "sun": 1, "A": 1, "a": 1}
