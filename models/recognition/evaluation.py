@@ -55,35 +55,42 @@ def calibration_error(probabilities: Doubles, right: Mask) -> float:
 
 
 def evaluate(
-    model: Model, drawings: Iterable[Drawing], share: float = 1.0, progress: Progress = silent
+    model: Model,
+    drawings: Iterable[Drawing],
+    share: float = 1.0,
+    progress: Progress = silent,
+    prior: str | None = None,
 ) -> Report:
-    return evaluate_each(((model, drawing) for drawing in drawings), share, progress)
+    return evaluate_each(((model, drawing) for drawing in drawings), share, progress, prior)
 
 
 def evaluate_each(
-    pairs: Iterable[tuple[Model, Drawing]], share: float = 1.0, progress: Progress = silent
+    pairs: Iterable[tuple[Model, Drawing]],
+    share: float = 1.0,
+    progress: Progress = silent,
+    prior: str | None = None,
 ) -> Report:
     """One report on drawings that each have their own model, as in cross-validation."""
-    setting = cache(lambda model: (model.options(top=max(TOP)), set(model.labels)))
+    options = cache(lambda model: model.options(top=max(TOP), prior=prior))
     ranks, probabilities, sure = [], [], []
     seen: Counter[str] = Counter()
     hits: Counter[str] = Counter()
     confused: Counter[tuple[str, str]] = Counter()
     count = 0
     for count, (model, drawing) in enumerate(pairs, 1):
-        options, known = setting(model)
         progress("Evaluating", count, None)
-        if drawing.label is None or drawing.label not in known:
+        if drawing.label is None or (number := model.scorer.vocabulary.find(drawing.label)) is None:
             continue
-        result = model.recognize(first_share(drawing.strokes, share), options)
+        label = model.labels[number]
+        result = model.recognize(first_share(drawing.strokes, share), options(model))
         guesses = [guess.label for guess in result.labels]
-        ranks.append(guesses.index(drawing.label) + 1 if drawing.label in guesses else max(TOP) + 1)
+        ranks.append(guesses.index(label) + 1 if label in guesses else max(TOP) + 1)
         probabilities.append(result.labels[0].probability if guesses else 0.0)
         sure.append(result.sure)
-        seen[drawing.label] += 1
-        hits[drawing.label] += ranks[-1] == 1
+        seen[label] += 1
+        hits[label] += ranks[-1] == 1
         if ranks[-1] > 1 and guesses:
-            confused[drawing.label, guesses[0]] += 1
+            confused[label, guesses[0]] += 1
     if not ranks:
         raise InkError(
             f"none of the {count} drawings has a label (a `word`, or its folder's name) that the model knows"

@@ -52,6 +52,8 @@ def test_target_is_scored_among_all_labels(model):
         ({"labels": "cat"}, OptionError, "a list of labels"),
         ({"labels": []}, OptionError, "no label is left"),
         ({"labels": ["cat"], "exclude": ["cat"]}, OptionError, "no label is left"),
+        ({"mode": "poem"}, OptionError, "mode: expected object"),
+        ({"prior": "odd"}, OptionError, "prior: expected everyday or even"),
         ({"top": 0}, OptionError, "top: "),
     ],
 )
@@ -66,7 +68,7 @@ def test_the_ranking_can_be_replaced(model):
 
 
 def test_evaluation_counts_hits_confusions_and_strangers(model):
-    cases = [(HOUSE, "house"), (SUN, "sun"), (SUN, "house"), (SUN, "unicorn"), (SUN, None), ([], "sun")]
+    cases = [(HOUSE, "house"), (SUN, "Sun"), (SUN, "house"), (SUN, "unicorn"), (SUN, None), ([], "sun")]
     report = evaluate(model, [Drawing([np.array(s) for s in d], label, None, "", 0) for d, label in cases])
     assert (report.drawings, report.skipped, report.top[1]) == (4, 2, 0.5)
     assert report.worst_labels == {"house": 0.5, "sun": 0.5}
