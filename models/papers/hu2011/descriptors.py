@@ -7,9 +7,9 @@ import numpy as np
 from scipy.ndimage import gaussian_filter
 
 from inkbus.models.arrays import Floats, Indices, Mask
-from inkbus.models.features.self_similarity import self_similarity
 from inkbus.models.jit import kernel
 from inkbus.models.papers.hu2011.gradient_field import gradient_field
+from inkbus.models.papers.self_similarity import self_similarity
 
 Descriptor = Callable[[Mask, Indices], Floats]
 """From an edge map and some of its pixels, to a vector of length 1 for each."""

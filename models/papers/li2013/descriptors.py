@@ -8,8 +8,8 @@ from skimage import feature
 
 from inkbus.models.arrays import Bytes, Floats, Indices
 from inkbus.models.features.graph import MASS, StarGraph
-from inkbus.models.features.self_similarity import self_similarity
 from inkbus.models.papers.li2013.image import GRID, PITCH, sample_points
+from inkbus.models.papers.self_similarity import self_similarity
 
 
 class _OnStrokes(Struct, frozen=True):

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from numpy.lib.stride_tricks import sliding_window_view
 
-from inkbus.models.features.self_similarity import NOISE, _log_polar, self_similarity
+from inkbus.models.papers.self_similarity import NOISE, _log_polar, self_similarity
 
 
 @pytest.mark.parametrize(
