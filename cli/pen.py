@@ -51,7 +51,7 @@ def pen(
     shape = None if aspect is None else _ratio(aspect)
     if not find_spec("evdev"):
         raise ValueError("reading a tablet needs python-evdev; in the checkout, run: pip install '.[pen]'")
-    from inkbus.clients.pen import device, sheet, surface
+    from inkbus.clients.pen import contacts, device, surface
 
     if list_devices:
         for line in [f"{found}  {kind}  {name}" for found, kind, name in device.listing()] or [
@@ -63,11 +63,14 @@ def pen(
     # As on Ctrl-C, the canvas is closed, so that it leaves the walls.
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     frames = device.follow(device.choose(path), surface.Mounting(rotate // 90, shape), grab)
-    with suppress(KeyboardInterrupt), closing(sheet.PenClient(address, timeout=_PATIENCE, key=key)) as client:
+    with (
+        suppress(KeyboardInterrupt),
+        closing(contacts.PenClient(address, timeout=_PATIENCE, key=key)) as client,
+    ):
         page = client.open(
             canvas or f"pen-{secrets.token_hex(3)}", top=top, labels=labels or None, exclude=exclude
         )
-        for result in sheet.stream(frames, page, pause):
+        for result in contacts.stream(frames, page, pause):
             if as_json:
                 say_json(msgspec.to_builtins(result))
             else:

@@ -28,15 +28,15 @@ def teach(
     from inkbus.models.recognition.taught import MAX_EXAMPLES
 
     # All are read first, so that a broken file teaches nothing.
-    lessons = []
+    examples = []
     for drawing in islice(read_drawings(files, on_skip=skip), MAX_EXAMPLES + 1):
         place, name = f"{drawing.path}:{drawing.line}", drawing.label if label is None else label
         if name is None:
             raise ValueError(f"{place}: the drawing has no label; give one with --label")
         if not drawing.strokes:
             raise ValueError(f"{place}: the drawing has no ink")
-        lessons.append((place, name, [stroke[:, :2] for stroke in drawing.strokes]))
-    if len(lessons) > MAX_EXAMPLES:
+        examples.append((place, name, [stroke[:, :2] for stroke in drawing.strokes]))
+    if len(examples) > MAX_EXAMPLES:
         raise ValueError(f"a daemon holds {MAX_EXAMPLES} examples at most; for more, use `inkbus train`")
 
     replies: list[Taught] = []
@@ -44,15 +44,15 @@ def teach(
 
         def note(reply: Taught) -> None:
             replies.append(reply)
-            report("Teaching", len(replies), len(lessons))
+            report("Teaching", len(replies), len(examples))
 
         try:
             client.import_examples(
-                (Example("", name, [stroke.tolist() for stroke in ink]) for _, name, ink in lessons), note
+                (Example("", name, [stroke.tolist() for stroke in ink]) for _, name, ink in examples), note
             )
         except ProtocolError as error:
             kept = f" (the {len(replies)} before it are taught)" if replies else ""
-            raise ValueError(f"{lessons[len(replies)][0]}: {error}{kept}") from None
+            raise ValueError(f"{examples[len(replies)][0]}: {error}{kept}") from None
     new = Counter(reply.label for reply in replies if reply.new)
     for name, total in {reply.label: reply.examples for reply in replies}.items():
         if as_json:

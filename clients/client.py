@@ -60,7 +60,7 @@ class BaseClient(Linked[L], Generic[L, C]):
     @call
     def teach(self, label: str, strokes: Strokes) -> Steps[replies.Taught]:
         """Add an example of a label, new or built in. It is on the daemon's disk when this returns."""
-        return self._connection.ask(_lesson(label, strokes), replies.Taught)
+        return self._connection.ask(_teach(label, strokes), replies.Taught)
 
     @call
     def import_examples(
@@ -77,8 +77,8 @@ class BaseClient(Linked[L], Generic[L, C]):
             new += taught.new
             report(taught)
 
-        lessons = (_lesson(each.label, each.strokes) for each in examples)
-        yield from self._connection.ask_each(lessons, replies.Taught, count)
+        asked = (_teach(each.label, each.strokes) for each in examples)
+        yield from self._connection.ask_each(asked, replies.Taught, count)
         return new
 
     @call
@@ -121,7 +121,7 @@ class BaseClient(Linked[L], Generic[L, C]):
         return (yield from self._connection.ask(request, replies.Examples))
 
 
-def _lesson(label: str, strokes: Strokes) -> requests.Teach:
+def _teach(label: str, strokes: Strokes) -> requests.Teach:
     return requests.Teach(label=label, **_fields(strokes))
 
 

@@ -76,7 +76,7 @@ class Target(Struct, frozen=True):
     """From 0 to 100, among held-out drawings of this label."""
 
 
-class Shape(Struct, frozen=True, omit_defaults=True):
+class Geometry(Struct, frozen=True, omit_defaults=True):
     """The clean geometry of an object in a diagram: `points`, or else `centre`, `radii` and `angle`."""
 
     points: Line | None = None
@@ -100,7 +100,7 @@ class DrawnObject(Struct, frozen=True, omit_defaults=True):
     sure: bool
     labels: list[Guess]
     target: Target | None = None
-    shape: Shape | None = None
+    shape: Geometry | None = None
     from_: int | None = field(default=None, name="from")
     """The object at which a line or an arrow begins; likewise `to`, at which it ends."""
     to: int | None = None

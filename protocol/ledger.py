@@ -24,7 +24,7 @@ def check_size(points: int, strokes: int, field: str) -> None:
 
 
 @dataclass(slots=True)
-class Entry:
+class LedgerStroke:
     coordinates: "array[float]"
     done: bool
     hidden: bool = False
@@ -37,7 +37,7 @@ class Ledger:
     """Drawing a stroke shows it and erasing hides it, so a step of history is just a stroke's number."""
 
     def __init__(self) -> None:
-        self.entries: dict[int, Entry] = {}
+        self.entries: dict[int, LedgerStroke] = {}
         self.points = 0
         self.undo: deque[int] = deque()
         self.redo: list[int] = []
@@ -51,7 +51,7 @@ class Ledger:
             if held.stroke in ledger.entries or not held.points:
                 fault = "stands twice" if held.points else "has no points"
                 raise ProtocolError(Code.BAD_FIELD, f"strokes: stroke {held.stroke} {fault}", "strokes")
-            ledger.entries[held.stroke] = Entry(flatten(held.points), held.done, held.hidden)
+            ledger.entries[held.stroke] = LedgerStroke(flatten(held.points), held.done, held.hidden)
         visible = [held.stroke for held in sync.strokes if not held.hidden]
         ledger.undo.extend(visible[-limits.MAX_HISTORY :] if sync.undo is None else sync.undo)
         ledger.redo.extend(sync.redo or ())
@@ -68,7 +68,9 @@ class Ledger:
         ledger = cls()
         ledger.points = sum(map(len, strokes))
         check_size(ledger.points, len(strokes), "strokes")
-        ledger.entries = {i: Entry(flatten(points), True) for i, points in enumerate(strokes) if points}
+        ledger.entries = {
+            i: LedgerStroke(flatten(points), True) for i, points in enumerate(strokes) if points
+        }
         return ledger
 
     def is_like(self, other: "Ledger") -> bool:
@@ -131,7 +133,7 @@ class Ledger:
         if make_room is not None:
             make_room(added)
         if entry is None:
-            entry = self.entries[chunk.stroke] = Entry(array("d"), chunk.done)
+            entry = self.entries[chunk.stroke] = LedgerStroke(array("d"), chunk.done)
             self._record(chunk.stroke)
         entry.coordinates += flatten(chunk.points)
         entry.done = chunk.done
@@ -164,7 +166,7 @@ class Ledger:
     def _drop(self, stroke: int) -> None:
         self.points -= len(self.entries.pop(stroke).coordinates) // 2
 
-    def _entry(self, stroke: int, field: str) -> Entry:
+    def _entry(self, stroke: int, field: str) -> LedgerStroke:
         if stroke not in self.entries:
             raise ProtocolError(Code.UNKNOWN_STROKE, f"{field}: the canvas has no stroke {stroke}", field)
         return self.entries[stroke]

@@ -31,6 +31,6 @@ def _encode(found: DrawnObject) -> msgspec.Raw:
     values: dict[str, Any] = found._asdict() | {
         "labels": list(starmap(fields.Guess, found.labels)),
         "target": found.target and fields.Target(*found.target),
-        "shape": found.shape and fields.Shape(**found.shape._asdict()),
+        "shape": found.shape and fields.Geometry(**found.shape._asdict()),
     }
     return msgspec.Raw(encode(fields.DrawnObject(**values)))

@@ -52,7 +52,7 @@ _Outcome = tuple[list[Job | Exception], float]
 """A batch's jobs, and the seconds that preparing each took."""
 
 
-class _Batch(NamedTuple):
+class _Running(NamedTuple):
     tasks: list[_Task]
     outcome: Future[_Outcome]
     began: float
@@ -66,7 +66,7 @@ class _Pool:
         self.executor = ThreadPoolExecutor(max(threads, 1), name)
         self.urgent: FairQueue[Session] = FairQueue()
         self.chunks: FairQueue[Session] = FairQueue()
-        self.running: list[_Batch] = []
+        self.running: list[_Running] = []
         self._taken = 0
 
     def take(self) -> list[Session]:
@@ -101,7 +101,7 @@ class Scheduler:
         self._scenes, self._slow = _Pool("scenes", 1, 1), _Pool("slow", 1, 1)
         self._pools = self._quick, self._scenes, self._slow
         self._queued: dict[Session, FairQueue[Session]] = {}
-        self._running: dict[Session, _Batch] = {}
+        self._running: dict[Session, _Running] = {}
         self._drawing: set[str] = set()
         self._is_crowded, self._counted = False, 0.0
 
@@ -214,7 +214,7 @@ class Scheduler:
         return [_task(session) for session in sessions]
 
     def _start(self, pool: _Pool, tasks: list[_Task]) -> None:
-        batch = _Batch(tasks, pool.executor.submit(_recognize, tasks), time.monotonic())
+        batch = _Running(tasks, pool.executor.submit(_recognize, tasks), time.monotonic())
         pool.running.append(batch)
         self._running.update((task.session, batch) for task in tasks)
         batch.outcome.add_done_callback(lambda _: self._wake())

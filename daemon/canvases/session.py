@@ -11,7 +11,7 @@ import numpy as np
 from inkbus.daemon.canvases.encoding import EncodedObjects
 from inkbus.models import Model, Options
 from inkbus.models.recognition.jobs import Job
-from inkbus.protocol.ledger import Entry, Ledger
+from inkbus.protocol.ledger import Ledger, LedgerStroke
 from inkbus.protocol.replies import Ink
 from inkbus.protocol.requests import Change, Clear, WithOptions
 from inkbus.protocol.topics import topic
@@ -74,7 +74,7 @@ class Session:
     def use(self, model: Model) -> None:
         """Begin afresh, with all the ink still to be handed to the library."""
         self.model, self._canvas = model, model.canvas()
-        self._handed: dict[int, tuple[Entry, int]] = {}
+        self._handed: dict[int, tuple[LedgerStroke, int]] = {}
         """The strokes on the library's canvas, each with how many of its coordinates are."""
         self._touched = set(self.ledger.entries)
         self._scorer = weakref.ref(model.scorer)

@@ -14,7 +14,7 @@ from inkbus.daemon.transport.transport import Transport
 from inkbus.models.recognition.results import last_drawn
 from inkbus.protocol.codec import encode
 from inkbus.protocol.errors import Code, ProtocolError
-from inkbus.protocol.ledger import Entry
+from inkbus.protocol.ledger import LedgerStroke
 from inkbus.protocol.replies import Error, Retrieval
 from inkbus.protocol.requests import Fetch, WithOptions
 from inkbus.protocol.topics import topic
@@ -50,7 +50,7 @@ class SearchQueue:
         self._wants: dict[str, _Want] = {}
         self._queued: set[str] = set()
         """The canvases with a task in the queue: one each, by name, however often they are replaced."""
-        self._requests: dict[tuple[bytes, int | None], tuple[WithOptions, dict[int, Entry]]] = {}
+        self._requests: dict[tuple[bytes, int | None], tuple[WithOptions, dict[int, LedgerStroke]]] = {}
         self._is_started = self._is_following = False
 
     def check_names(self, names: Iterable[str], field: str) -> None:

@@ -45,7 +45,7 @@ class Authenticator:
         self.socket.bind("inproc://zeromq.zap.01")
 
     def options(self, socket_type: int) -> SocketOptions:
-        """What puts a socket behind this gate."""
+        """What puts a socket behind these keys."""
         domain = _SUBSCRIBERS if socket_type == zmq.XPUB else _PENS
         return {zmq.CURVE_SERVER: 1, zmq.CURVE_SECRETKEY: self._secret.encode(), zmq.ZAP_DOMAIN: domain}
 

@@ -13,7 +13,7 @@ import pytest
 e = pytest.importorskip("evdev.ecodes")
 
 from inkbus.cli.main import app  # noqa: E402
-from inkbus.clients.pen import device, sheet  # noqa: E402
+from inkbus.clients.pen import contacts, device  # noqa: E402
 from inkbus.clients.pen.surface import Mounting, Surface  # noqa: E402
 from tests.support.daemon import QuickDaemon, eventually, inkbus  # noqa: E402
 from tests.support.ink import HOUSE  # noqa: E402
@@ -54,9 +54,9 @@ class Session:
         eventually(lambda: tablet.askings)
 
     def _run(self, tablet, address, name, pause):
-        with suppress(OSError), closing(sheet.PenClient(address, timeout=3)) as client:
+        with suppress(OSError), closing(contacts.PenClient(address, timeout=3)) as client:
             page = client.open(name)
-            for result in sheet.stream(device.follow(tablet, Mounting(), False), page, pause):
+            for result in contacts.stream(device.follow(tablet, Mounting(), False), page, pause):
                 ink = [[(round(x + 100), round(y + 100)) for x, y in s.points] for s in page.strokes]
                 self.results.put((result, ink))
 

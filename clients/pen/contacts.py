@@ -24,7 +24,7 @@ _IDLE_SECONDS = 0.25
 log = logging.getLogger("inkbus")
 
 
-class Sheet(Canvas):
+class ContactCanvas(Canvas):
     """A canvas on which each contact draws a stroke of its own, several at once."""
 
     def __init__(self, *arguments: Any) -> None:
@@ -100,12 +100,12 @@ def _gap(start: complex, end: complex, point: complex) -> float:
     return abs(start + along * (end - start) - point)
 
 
-class PenClient(BaseClient[Link, Sheet]):
+class PenClient(BaseClient[Link, ContactCanvas]):
     _link_type = Link
-    _canvas_type = Sheet
+    _canvas_type = ContactCanvas
 
 
-def stream(frames: Iterable[Frame], sheet: Sheet, pause: float | None) -> Iterator[Recognition]:
+def stream(frames: Iterable[Frame], canvas: ContactCanvas, pause: float | None) -> Iterator[Recognition]:
     """Draws, and gives the recognition whenever all has lifted. After `pause` seconds of rest it clears."""
     inbox: queue.SimpleQueue[Frame | Exception | None] = queue.SimpleQueue()
 
@@ -130,23 +130,23 @@ def stream(frames: Iterable[Frame], sheet: Sheet, pause: float | None) -> Iterat
                 return
             if isinstance(frame, Exception):
                 raise frame
-            seq = sheet.seq
-            sheet.take(frame)
-            if sheet.seq != seq:
+            seq = canvas.seq
+            canvas.take(frame)
+            if canvas.seq != seq:
                 touched = time.monotonic()
-        if sheet.is_touched:
-            sheet.result(wait=False)  # It hears, and mends, a daemon that has lost the canvas.
-        elif sheet.seq != shown and not (is_away and not inbox.empty()):
+        if canvas.is_touched:
+            canvas.result(wait=False)  # It hears, and mends, a daemon that has lost the canvas.
+        elif canvas.seq != shown and not (is_away and not inbox.empty()):
             try:
-                result = sheet.result()
+                result = canvas.result()
             except UnavailableError as error:
                 if not is_away:
                     log.warning("%s The ink is kept.", error)
                 is_away = True
             else:
-                shown, touched, is_away = sheet.seq, time.monotonic(), False
+                shown, touched, is_away = canvas.seq, time.monotonic(), False
                 yield result
         elif pause and not is_away and time.monotonic() - touched > pause:
             touched = time.monotonic()
-            if sheet.strokes:
-                sheet.clear(wait=False)
+            if canvas.strokes:
+                canvas.clear(wait=False)
