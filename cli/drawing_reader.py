@@ -8,7 +8,6 @@ import asyncio
 import os
 import struct
 import sys
-import tempfile
 from contextlib import suppress
 from itertools import islice
 
@@ -70,13 +69,10 @@ class DrawingReader:
 
 def _read(content: bytes) -> tuple[str | None, list[object]]:
     from inkbus.models.errors import InkError
-    from inkbus.models.ink.files import read_file
+    from inkbus.models.ink import read_bytes
 
     try:
-        with tempfile.NamedTemporaryFile() as file:
-            file.write(content)
-            file.flush()
-            drawings = list(islice(read_file(file.name), 2))
+        drawings = list(islice(read_bytes(content, "body"), 2))
     except InkError as error:
         return str(error), []
     if len(drawings) != 1:

@@ -47,6 +47,7 @@ class HungUpError(Exception):
 class Socket:
     def __init__(self, gateway, page=None, headers=None, **hello):
         """With a `page`, it says hello and waits until the daemon is up."""
+        self._frames = asyncio.Queue()
         run(self._connect(f"{gateway.url}/socket", headers))
         if page is not None:
             self.send("hello", page=page, **hello)
@@ -64,6 +65,16 @@ class Socket:
         except aiohttp.ClientError:
             await self._session.close()
             raise
+        self._reading = asyncio.create_task(self._read())
+
+    async def _read(self):
+        """All the time, since only a socket that is read answers the gateway's pings."""
+        async for frame in self._socket:
+            self._frames.put_nowait(frame)
+        self._frames.put_nowait(None)
+
+    def stop_reading(self):
+        _loop.call_soon_threadsafe(self._reading.cancel)
 
     def send(self, type, **fields):
         self.send_text(json.dumps({"type": type, **fields}))
@@ -75,8 +86,8 @@ class Socket:
         """Every message up to the first one that has these fields."""
         seen = []
         while not seen or not {"type": type, **fields}.items() <= seen[-1].items():
-            frame = run(self._socket.receive())
-            if frame.type != aiohttp.WSMsgType.TEXT:
+            frame = run(self._frames.get())
+            if frame is None or frame.type != aiohttp.WSMsgType.TEXT:
                 raise HungUpError(self._socket.close_code)
             seen.append(frame.json())
         return seen

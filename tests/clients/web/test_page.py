@@ -66,6 +66,7 @@ def test_a_page_that_stops_reading_is_dropped_with_its_canvas(inside, client, mo
     monkeypatch.setattr(page, "STALL_SECONDS", 0.1)
     with Socket(inside, "pad") as stalled, Socket(inside, "pad") as other:
         stalled.sync(SAMPLES["sun"])
+        stalled.stop_reading()
         with pytest.raises(ConnectionError):
             ask_without_reading()
         eventually(lambda: client.describe().canvases == 1)
