@@ -9,6 +9,7 @@ import numpy as np
 from inkbus.models.arrays import Doubles
 from inkbus.models.errors import InkError
 from inkbus.models.features.live import LiveField
+from inkbus.models.grouping.diagrams import DiagramScorer
 from inkbus.models.grouping.grouper import Grouper
 from inkbus.models.grouping.scenes import SceneScorer
 from inkbus.models.ink.points import Points, as_array, check_size
@@ -46,7 +47,11 @@ class ObjectMode:
         return job.scorer.decide(scores, job.options)
 
 
-MODES: dict[str, Callable[[], Mode]] = {"object": ObjectMode, "scene": lambda: Grouper(SceneScorer)}
+MODES: dict[str, Callable[[], Mode]] = {
+    "object": ObjectMode,
+    "scene": lambda: Grouper(SceneScorer),
+    "diagram": lambda: Grouper(DiagramScorer),
+}
 
 
 class Canvas:

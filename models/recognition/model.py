@@ -8,6 +8,7 @@ from os import PathLike
 from pathlib import Path
 from types import MappingProxyType
 
+from inkbus.models import shapes
 from inkbus.models.arrays import Doubles
 from inkbus.models.errors import InkError, OptionError
 from inkbus.models.ink import Drawing
@@ -20,6 +21,7 @@ from inkbus.models.recognition.results import PRIORS, Options, Recognition
 from inkbus.models.recognition.scoring import Scorer
 from inkbus.models.recognition.storage import DEFAULT_FOLDER
 from inkbus.models.recognition.taught.teacher import Teacher
+from inkbus.models.recognition.vocabulary import Vocabulary
 from inkbus.models.workers import Workers
 
 __all__ = ["DEFAULT_FOLDER", "Model", "checked_strokes"]
@@ -136,6 +138,8 @@ class Model:
         if prior is not None and prior not in PRIORS:
             raise OptionError("prior", f"expected {' or '.join(PRIORS)}, got {prior!r}")
         vocabulary = self.scorer.vocabulary
+        if mode == "diagram":
+            vocabulary = Vocabulary(tuple(dict.fromkeys((*shapes.LABELS, *vocabulary.labels))))
         listed = None if labels is None else vocabulary.known(labels, "labels", forgotten)
         left_out = vocabulary.known(() if exclude is None else exclude, "exclude", forgotten)
         if not forgotten and (

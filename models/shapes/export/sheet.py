@@ -1,0 +1,64 @@
+"""What every format draws: which objects are clean, and a size at which they look well."""
+
+import math
+import statistics
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
+
+from inkbus.disk.outputs import signature
+from inkbus.models.arrays import Doubles
+from inkbus.models.recognition.results import DrawnObject, Geometry
+from inkbus.models.shapes.geometry import Path, as_path
+from inkbus.models.shapes.paths import lines
+
+SIGNATURE = signature("tidy")
+LIKELY = 0.5
+_USUAL_SIZES, _GOOD_SIZE = (30, 600), 150
+"""Ink whose median object has a diagonal outside this range is not in pixels, and is scaled to this size."""
+
+
+class Item(NamedTuple):
+    drawn: DrawnObject
+    label: str
+    shape: Geometry | None
+    """Scaled; None where the ink stays."""
+    lines: list[Path]
+    """Scaled: the clean lines, or else the strokes."""
+
+
+class Sheet(NamedTuple):
+    items: list[Item]
+    unit: float
+    """The diagonal of the median object, scaled."""
+
+
+def is_clean(drawn: DrawnObject) -> bool:
+    """Whether a document has the object's geometry in place of its ink."""
+    return drawn.shape is not None and drawn.labels[0].probability >= LIKELY
+
+
+def sheet_of(objects: Sequence[DrawnObject], ink: Mapping[int, Doubles], keep: frozenset[int]) -> Sheet:
+    sizes = [size for drawn in objects if (size := math.dist(drawn.box[:2], drawn.box[2:])) > 1e-100]
+    unit = statistics.median(sizes or [_GOOD_SIZE])
+    scale = 1 if _USUAL_SIZES[0] <= unit <= _USUAL_SIZES[1] else _GOOD_SIZE / unit
+    items = []
+    for drawn in objects:
+        label = drawn.labels[0].label if drawn.labels else "other"
+        if drawn.shape is not None and is_clean(drawn) and keep.isdisjoint(drawn.strokes):
+            shape = _scaled(drawn.shape, scale)
+            items.append(Item(drawn, label, shape, lines(label, shape)))
+        else:
+            strokes = [as_path(ink[number]) * scale for number in drawn.strokes]
+            items.append(Item(drawn, label if drawn.shape is None else "other", None, strokes))
+    return Sheet(items, unit * scale)
+
+
+def _scaled(shape: Geometry, scale: float) -> Geometry:
+    def times(point: tuple[float, float]) -> tuple[float, float]:
+        return point[0] * scale, point[1] * scale
+
+    return shape._replace(
+        points=shape.points and list(map(times, shape.points)),
+        centre=shape.centre and times(shape.centre),
+        radii=shape.radii and times(shape.radii),
+    )
