@@ -14,7 +14,7 @@ import numpy as np
 
 from inkbus.daemon.teaching.rescue import surviving_rows
 from inkbus.disk import atomic
-from inkbus.models.arrays import Doubles
+from inkbus.models.arrays import Doubles, Indices
 from inkbus.protocol.limits import MAX_COORDINATE
 
 FORMAT = 1
@@ -136,7 +136,7 @@ class Store:
         with self._faults("read"):
             rows = self._db.execute(f"{query} ORDER BY number", (after, *(labels or ())))
             while points > 0 and (row := rows.fetchone()):
-                page.append(Stored(row[0], row[1], row[2], _strokes(row[3], row[4])))
+                page.append(Stored(row[0], row[1], row[2], np.split(*_ink(row[3], row[4]))))
                 points -= sum(map(len, page[-1].strokes))
             rows.close()
         return page
@@ -159,6 +159,9 @@ class Store:
                 raise sqlite3.DataError(verdict.splitlines()[-1])
             if not found:
                 db.executescript(_SCHEMA)
+            # SQLite has no checksums, so it misses a bad page that holds nothing but the end of a row.
+            for lengths, points in db.execute("SELECT lengths, points FROM examples"):
+                _ink(lengths, points)
             on_failure.pop_all()
         return db
 
@@ -185,7 +188,7 @@ def rescue(folder: Path) -> Path:
             for number, text, label, _, _, lengths, points in surviving_rows(path, 6, scratch / "leaves"):
                 if isinstance(text, str) and isinstance(label, str):
                     with suppress(sqlite3.DataError):
-                        _strokes(lengths, points)
+                        _ink(lengths, points)
                         row = number, text, label, lengths, points
                         db.execute("INSERT OR IGNORE INTO examples VALUES (?, ?, ?, '', x'', ?, ?)", row)
                 elif isinstance(text, str) and label is None:
@@ -203,10 +206,11 @@ def _copy(source: Path, target: Path) -> None:
         shutil.copyfileobj(old, new)
 
 
-def _strokes(lengths: bytes, points: bytes) -> list[Doubles]:
+def _ink(lengths: bytes, points: bytes) -> tuple[Doubles, Indices]:
+    """The points, and where each stroke but the first begins."""
     with suppress(ValueError, TypeError, IndexError):
         ends = np.frombuffer(lengths, "<u4").cumsum(dtype=np.int64)
         ink = np.frombuffer(points, "<f8").reshape(ends[-1], 2).astype(np.float64)
         if np.abs(ink).max() <= MAX_COORDINATE:
-            return np.split(ink, ends[:-1])
+            return ink, ends[:-1]
     raise sqlite3.DataError("an example's ink is damaged")

@@ -116,6 +116,19 @@ def test_any_one_bad_page_costs_only_the_examples_on_it(tmp_path, filling):
         }
 
 
+def test_a_bad_page_in_the_middle_of_some_ink_is_noticed(tmp_path):
+    with closing(Store(tmp_path)) as store:
+        store.add("long", "a", [np.full((600, 2), 7.0)], "reader", b"")
+        add(store, "short")
+    file, noise = tmp_path / FILE_NAME, np.random.default_rng(0).bytes(4092)
+    file.write_bytes(file.read_bytes()[:-4092] + noise)
+    with pytest.raises(DamageError):
+        Store(tmp_path)
+    rescue(tmp_path)
+    with closing(Store(tmp_path)) as store:
+        assert held(store) == ["short"]
+
+
 def test_other_users_cannot_read_the_ink_in_an_open_folder(tmp_path):
     umask = os.umask(0o022)
     try:
