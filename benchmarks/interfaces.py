@@ -100,7 +100,7 @@ async def interfaces(stack: AsyncExitStack) -> dict[str, Any]:
     socket = await stack.enter_async_context(session.ws_connect(f"{gateway.url}/socket", origin=gateway.url))
     bare = Messages(lambda message: wire.send(**message), wire.receive)
     web = Messages(socket.send_json, socket.receive_json)
-    await web.ask("welcome", type="hello", page="pad")
+    await web.ask("welcome", type="hello", page="pad", token=gateway.token("operator"))
     while not (await socket.receive_json()).get("up"):
         pass
     for each in bare, web:

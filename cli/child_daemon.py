@@ -39,8 +39,8 @@ def private_daemon() -> Iterator[str]:
 
 @contextmanager
 def default_daemon() -> Iterator[None]:
-    """Keeps a plain `inkbus serve` running. One that somebody else started is used, and left running."""
-    child, done = _Child(), threading.Event()
+    """Keeps a daemon at the default addresses. One that somebody else started is used, and left running."""
+    child, done = _Child("--preload"), threading.Event()
     with _exiting_on_signals():
         try:
             if _is_taken():

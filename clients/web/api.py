@@ -59,7 +59,7 @@ _ENDPOINTS = (
     _Endpoint(
         "POST", "recognize", {"type": "recognize", "retrieve": False, "indexes": None}, replies.Recognition
     ),
-    _Endpoint("POST", "search", {"type": "recognize", "retrieve": True}, replies.Retrieval),
+    _Endpoint("POST", "search", {"type": "recognize", "retrieve": True, "early": False}, replies.Retrieval),
     _Endpoint("GET", "fetch", {"type": "fetch"}, replies.Item),
     _Endpoint("GET", "describe", {"type": "describe"}, replies.Description),
 )
@@ -115,7 +115,6 @@ class Api:
             return _refusal(error)
         except TimeoutError:
             return _refusal(ProtocolError(UNAVAILABLE, f"the request took more than {SECONDS:g} s"))
-        self._gateway.metrics.count(shown)
         return _json(msgspec.structs.replace(shown, id=id_of(fields)))
 
     def _rights(self, request: web.Request) -> rights.Rights:

@@ -19,7 +19,7 @@ from inkbus.clients.web.list_check import remarks
 from inkbus.clients.web.lists import DEFAULT_UNFIT, Lists
 from inkbus.clients.web.messages import Fields, Hangup, Hello, Moderate, Round, Welcome, parsed
 from inkbus.clients.web.metrics import GatewayMetrics
-from inkbus.clients.web.page import Page
+from inkbus.clients.web.page import PageSocket
 from inkbus.clients.web.relay import PageRelay, pad_name
 from inkbus.clients.web.result_filter import ResultFilter
 from inkbus.clients.web.rights import DRAWING, TEACHING, WATCHING, Rights
@@ -44,7 +44,7 @@ KIOSK_GRACE = 1.0
 class Gateway:
     def __init__(self, settings: GatewaySettings, context: zmq.asyncio.Context) -> None:
         self.settings = settings
-        self.pages: dict[Page, int] = {}
+        self.pages: dict[PageSocket, int] = {}
         """Each with the descriptor of its connection."""
         self.metrics = GatewayMetrics(lambda: len(self.pages))
         self._context = context
@@ -78,7 +78,7 @@ class Gateway:
     async def connect(self, request: web.Request) -> web.StreamResponse:
         if self._unnamed[request.remote] >= MAX_UNNAMED:
             raise web.HTTPTooManyRequests(text="too many connections from this address have not said hello")
-        page = Page()
+        page = PageSocket()
         try:
             code = await self._admit(page, await self._greet(page, request))
             await asyncio.wait_for(page.socket.close(code=code), HELLO_SECONDS)
@@ -92,7 +92,7 @@ class Gateway:
         for page in self.pages:
             page.dismiss(WSCloseCode.GOING_AWAY)
 
-    async def _greet(self, page: Page, request: web.Request) -> Hello | None:
+    async def _greet(self, page: PageSocket, request: web.Request) -> Hello | None:
         self._unnamed[request.remote] += 1
         try:
             await page.socket.prepare(request)
@@ -103,7 +103,7 @@ class Gateway:
         finally:
             self._unnamed -= Counter([request.remote])
 
-    async def _admit(self, page: Page, hello: Hello | None) -> int:
+    async def _admit(self, page: PageSocket, hello: Hello | None) -> int:
         """Serve a page that may be served. Returns the code to hang up with."""
         if hello is None:
             return WSCloseCode.POLICY_VIOLATION
@@ -127,7 +127,7 @@ class Gateway:
             del self.pages[page]
         return page.dismissal.result()
 
-    async def _serve_pad(self, page: Page, daemon: DaemonSocket, role: Role, name: str) -> None:
+    async def _serve_pad(self, page: PageSocket, daemon: DaemonSocket, role: Role, name: str) -> None:
         pad = PageRelay(page, daemon, self.rights(role), name)
 
         async def handle(request: Fields) -> None:
@@ -142,7 +142,7 @@ class Gateway:
                 case _:
                     await pad.forward(request)
 
-        jobs = [page.answer(handle), pad.pass_replies(self.metrics.count), pad.pass_changes(), pad.beat()]
+        jobs = [page.answer(handle), pad.pass_replies(), pad.pass_changes(), pad.beat()]
         if self.settings.pause is not None:
             jobs.append(pad.close_after(self.settings.pause + KIOSK_GRACE))
         # The same secret again is a page whose last connection died unnoticed, or a copy of its tab.
@@ -157,7 +157,7 @@ class Gateway:
                 del self._pads[name]
                 await pad.close_canvases()
 
-    async def _serve_wall(self, page: Page, daemon: DaemonSocket, operator: bool) -> None:
+    async def _serve_wall(self, page: PageSocket, daemon: DaemonSocket, operator: bool) -> None:
         fetcher = PageRelay(page, daemon, self.rights("wall"))
 
         async def handle(request: Fields) -> None:
@@ -168,8 +168,9 @@ class Gateway:
             else:
                 raise ProtocolError(Code.FORBIDDEN, "type: only the operator may moderate", "type")
 
-        replies = fetcher.pass_replies(self.metrics.count)
-        await page.run(page.answer(handle), replies, daemon.follow(), self._wall.show(page, operator))
+        await page.run(
+            page.answer(handle), fetcher.pass_replies(), daemon.follow(), self._wall.show(page, operator)
+        )
 
     def _connect(self, kind: int, address: str) -> DaemonSocket:
         return DaemonSocket(self._context, kind, address, self.settings.key)

@@ -6,8 +6,6 @@ from contextlib import contextmanager
 
 from prometheus_client import CollectorRegistry, Counter, Gauge, start_http_server
 
-from inkbus.protocol.replies import Recognition, Reply
-
 log = logging.getLogger(__name__)
 
 
@@ -19,13 +17,6 @@ class GatewayMetrics:
         self.wins = self._counter("game_wins", "Rounds in which the drawing was recognised")
         self.sure_rounds = self._counter("game_sure_rounds", "Rounds whose last guess was sure")
         self.collected = self._counter("game_collected", "Drawings that were kept, with consent")
-        self._guesses = self._counter("web_guesses", "Recognitions with a guess, sent to pads or over HTTP")
-        self._sure = self._counter("web_sure_guesses", "Those of them that were sure")
-
-    def count(self, reply: Reply) -> None:
-        if isinstance(reply, Recognition) and reply.labels:
-            self._guesses.inc()
-            self._sure.inc(reply.sure)
 
     @contextmanager
     def serving(self, address: str) -> Iterator[None]:

@@ -19,7 +19,7 @@ STALL_SECONDS = 10.0
 HEARTBEAT_SECONDS = 10.0
 
 
-class Page:
+class PageSocket:
     def __init__(self) -> None:
         self.socket = web.WebSocketResponse(
             max_msg_size=limits.MAX_MESSAGE_BYTES, heartbeat=HEARTBEAT_SECONDS, compress=False, timeout=1

@@ -9,7 +9,6 @@ import hashlib
 import math
 import re
 import time
-from collections.abc import Callable
 from typing import Annotated
 
 import msgspec
@@ -17,12 +16,11 @@ from msgspec.structs import replace
 
 from inkbus.clients.web.daemon_socket import DaemonSocket
 from inkbus.clients.web.messages import DaemonState, Fields, parsed
-from inkbus.clients.web.page import HEARTBEAT_SECONDS, Page
+from inkbus.clients.web.page import HEARTBEAT_SECONDS, PageSocket
 from inkbus.clients.web.rights import REQUESTS, WATCHING, Rights, frame_of
 from inkbus.protocol import requests
 from inkbus.protocol.codec import encode
 from inkbus.protocol.errors import Code, ProtocolError
-from inkbus.protocol.replies import Reply
 
 MAX_CANVASES = 16
 MAX_OWN_NAME = 100
@@ -43,7 +41,7 @@ def owner(canvas: str) -> str:
 
 
 class PageRelay:
-    def __init__(self, page: Page, daemon: DaemonSocket, rights: Rights, pad: str = "") -> None:
+    def __init__(self, page: PageSocket, daemon: DaemonSocket, rights: Rights, pad: str = "") -> None:
         self.page = page
         self.canvases: set[str] = set()
         """Those that the page has opened and not closed, under the daemon's names."""
@@ -70,11 +68,10 @@ class PageRelay:
     def note_activity(self) -> None:
         self._last_active = time.monotonic()
 
-    async def pass_replies(self, count: Callable[[Reply], None]) -> None:
+    async def pass_replies(self) -> None:
         prefix = f"{self._pad}."
         while True:
             reply = self._rights.shown(await self._daemon.receive())
-            count(reply)
             if (canvas := getattr(reply, "canvas", None)) and canvas.startswith(prefix):
                 reply = replace(reply, canvas=canvas.removeprefix(prefix))
             await self.page.send(reply)

@@ -12,7 +12,7 @@ from inkbus.clients.web.daemon_socket import DaemonSocket
 from inkbus.clients.web.feed import Feed
 from inkbus.clients.web.messages import DaemonState, Moderate, Moderation
 from inkbus.clients.web.moderation import Moderator
-from inkbus.clients.web.page import HEARTBEAT_SECONDS, Page
+from inkbus.clients.web.page import HEARTBEAT_SECONDS, PageSocket
 from inkbus.clients.web.result_filter import ResultFilter
 from inkbus.protocol.errors import Code, ProtocolError
 from inkbus.protocol.replies import Closed, Ink, Recognition, Retrieval, Update
@@ -52,7 +52,7 @@ class Wall:
         for viewer in self._viewers:
             viewer.set()
 
-    async def show(self, page: Page, operator: bool) -> None:
+    async def show(self, page: PageSocket, operator: bool) -> None:
         changed, view = asyncio.Event(), _View(operator)
         feed = self._join(changed)
         try:

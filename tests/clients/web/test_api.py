@@ -44,6 +44,20 @@ def test_json_gets_the_daemons_own_result_whatever_its_content_type(gateway, cli
         assert result["target"]["rank"] == expected.target.rank
 
 
+def test_a_scenes_options_and_objects_pass_through_socket_and_http(kiosk):
+    strokes = [*SAMPLES["house"], *([(x + 400, y) for x, y in stroke] for stroke in SAMPLES["sun"])]
+    groups = [list(range(len(SAMPLES["house"]))), list(range(len(SAMPLES["house"]), len(strokes)))]
+    options = {"mode": "scene", "prior": "even", "groups": groups}
+    with Socket(kiosk, "pad") as pad:
+        for result in (
+            call(kiosk, "/v1/recognize?mode=scene", {"strokes": strokes, "groups": groups})[1],
+            pad.sync(strokes, **options),
+        ):
+            found = [(each["strokes"], each["labels"][0]["label"]) for each in result["objects"]]
+            assert found == list(zip(groups, ["Gebäude", "sun"], strict=True))
+    assert call(kiosk, "/v1/recognize", {"strokes": strokes, "prior": "odd"})[1]["field"] == "prior"
+
+
 def test_a_file_is_read_in_another_process_with_options_from_the_query(gateway):
     for file in svg(SAMPLES["sun"]), png(SAMPLES["sun"]), LINE.encode():
         status, result, _ = call(gateway, "/v1/recognize?top=2&labels=sun&labels=cat&labels=key", file)

@@ -51,3 +51,13 @@ def test_a_canvas_whose_closing_was_never_heard_is_dropped_and_a_quiet_one_is_no
     monkeypatch.setattr(feed, "QUIET_SECONDS", 1e-9)
     monkeypatch.setattr(feed, "asyncio", SimpleNamespace(sleep=sleep))
     assert run(states()) == [["lost"], ["lost", "quiet"], ["lost", "quiet"], ["quiet"]]
+
+
+def test_the_daemon_is_watched_by_the_kernel_and_sent_no_heartbeats():
+    """libzmq can abort when it answers a heartbeat after it was stopped for a while."""
+    with (
+        zmq.asyncio.Context() as context,
+        closing(DaemonSocket(context, zmq.DEALER, "inproc://nobody", None)) as link,
+    ):
+        assert (link.socket.heartbeat_ivl, link.socket.tcp_keepalive) == (0, 1)
+        assert 0 < link.socket.tcp_keepalive_idle <= 30

@@ -97,5 +97,11 @@ def test_a_wall_with_icons_gets_no_ink_and_nothing_unfit(visit, searching):
             plain.send("fetch", index=found["syringe"].index, item=found["syringe"].item)
             assert plain.next("error")["code"] == "forbidden"
 
+        canvas.clear()
+        canvas.add_stroke([(40 * step, 200 * (step % 2)) for step in range(9)])
+        assert {result.sure for result in canvas.retrieval().results} == {False}
+        expect(wall.locator(".best")).not_to_have_text("umbrella")
+        expect(wall.locator(".art img")).to_have_count(0)
+
         operator.get_by_label("Icons in place of ink").click()
         expect(wall.locator(".art path")).to_have_count(1)

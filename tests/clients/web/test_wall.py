@@ -98,6 +98,15 @@ def test_the_operators_tiles_keep_their_places_and_an_unfit_guess_is_flagged(vis
     assert "sword" not in wall.content()
 
 
+def test_each_object_of_a_scene_has_its_caption(visit, kiosk):
+    strokes = [*SAMPLES["house"], *([(x + 400, y) for x, y in stroke] for stroke in SAMPLES["sun"])]
+    with Socket(kiosk, "pad") as pad:
+        pad.sync(strokes, mode="scene", groups=[list(range(len(SAMPLES["house"])))])
+        captions = visit(kiosk.link("wall")).locator(".captions")
+        house, sun = (captions.get_by_text(name).bounding_box() for name in ("Gebäude", "sun"))
+        assert house["x"] + house["width"] < sun["x"]
+
+
 def test_a_full_wall_shows_only_what_can_be_read(visit, kiosk):
     with ExitStack() as stack:
         pads = [stack.enter_context(Socket(kiosk, "pad")) for _ in range(4)]
