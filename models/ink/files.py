@@ -122,6 +122,10 @@ def _markup_entries(root: markup.Element) -> Iterable[Entry]:
         from inkbus.models.ink.svg import document
 
         return [Entry(lambda: document.strokes_of(root))]
+    if root.tag == "xournal":
+        from inkbus.models.ink import xournal
+
+        return xournal.entries(root)
     if ink := next(root.all("ink"), None):
         return [inkml.entry(ink)]
     raise root.error("the document is not SVG, InkML or Xournal++")

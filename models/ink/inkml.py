@@ -41,7 +41,7 @@ _DEFAULT: _Format = (_Channel(0, 1), _Channel(1, 1))
 def entry(root: Element) -> Entry:
     notes = {note.get("type"): note.text.strip() for note in root.children[::-1] if note.tag == "annotation"}
     label = notes.get("truth") or notes.get("normalizedLabel") or notes.get("label")
-    return Entry(lambda: _Document(root).strokes(), label or None)
+    return Entry(lambda: _Ink(root).strokes(), label or None)
 
 
 class _Run(NamedTuple):
@@ -54,7 +54,7 @@ class _Run(NamedTuple):
 _Selection = _Run | list["_Selection"]
 
 
-class _Document:
+class _Ink:
     def __init__(self, root: Element) -> None:
         self._root = root
         self._named = {name: e for e in root.all() if (name := e.get("xml:id") or e.get("id"))}

@@ -29,6 +29,10 @@ def distance(ours, theirs):
     return max(KDTree(a).query(b)[0].max(), KDTree(b).query(a)[0].max())
 
 
+def length(strokes):
+    return sum(np.hypot(*np.diff(stroke, axis=0).T).sum() for stroke in strokes)
+
+
 def _dense(strokes):
     lines = [np.array([*stroke, stroke[-1]], float)[:, :2] for stroke in strokes]
     return np.concatenate([np.linspace(line[:-1], line[1:], 400).reshape(-1, 2) for line in lines])

@@ -6,21 +6,17 @@ from itertools import combinations
 
 import numpy as np
 from scipy import ndimage
+from scipy.spatial import KDTree
 from skimage.morphology import skeletonize
 
-from inkbus.models.arrays import Doubles, Mask
+from inkbus.models.arrays import Doubles, Floats, Mask
+from inkbus.models.ink.pictures import areas
 from inkbus.models.ink.points import check_size
 
-SIZE = 512
-"""Pixels across a drawing, in the masks that this is tuned for."""
 TWIG = 1.3
 """A side branch whose ink reaches less far than this many half-widths of its line is a bump on that line."""
-WIDEST_PEN = 0.06 * SIZE
-"""Half its width. A drawing whose ink is mostly thicker is a silhouette."""
-SOLID = 2.5
-"""Ink this many times thicker than the pen is a solid area."""
-SOLID_RADII = (0.03 * SIZE, 0.09 * SIZE)
-"""Ink that holds no disc of the first radius is never solid. Ink that holds one of the second always is."""
+CORNER = 7
+"""The longest twig that is taken for the tip of a sharp corner, in the same unit."""
 SMOOTHING, TOLERANCE = 1.0, 1.5
 """In pixels."""
 
@@ -28,29 +24,32 @@ Branch = list[int]
 """Pixels in order, each by its place in the flattened mask."""
 
 
-def trace(ink: Mask, strength: Doubles | None = None) -> list[Doubles]:
+def trace(ink: Mask, strength: Floats | None = None, is_filled: bool = False) -> list[Doubles]:
     """Lines by their middles and solid areas by their outlines, as (x, y) of pixels' centres.
 
-    With `strength`, from 0 to 1, strong lines are also found inside pale areas.
+    With `strength`, from 0 to 1, strong lines are also found inside pale areas. `is_filled` says that the
+    ink is filled shapes, and no pen's.
     """
-    ink = np.pad(ink, 2)
     if not ink.any():
         return []
-    depth, bones = ndimage.distance_transform_edt(ink), skeletonize(ink)
-    pen = float(np.median(depth[bones]))
-    radius = float(np.clip(SOLID * pen, *SOLID_RADII))
-    if depth.max() > radius:
-        solid = ndimage.distance_transform_edt(depth <= radius) <= radius
-        # A rim as wide as the pen is left, for thinning to find.
-        inside = solid & (depth > (2 * pen if pen < WIDEST_PEN else 4))
-        if strength is not None:
-            padded = np.pad(strength, 2)
-            inside &= padded - ndimage.grey_opening(padded, int(radius) | 1) < 0.15
-        ink &= ~inside
-        depth, bones = ndimage.distance_transform_edt(ink), skeletonize(ink)
+    ink = np.pad(ink if is_filled else areas.mended(ink), 2)
+    bones, depth = _thinned(ink)
+    hollow = areas.hollowed(ink, depth[bones], None if strength is None else np.pad(strength, 2), is_filled)
+    if hollow is not None:
+        bones, depth = _thinned(hollow)
     branches = _without_spurs(_branches(bones), depth)
     check_size(0, len(branches))
     return [_smoothed(line) - 2 for line in _joined(branches, depth)]
+
+
+def _thinned(ink: Mask) -> tuple[Mask, Floats]:
+    """The skeleton, and how far each of its pixels is from the paper."""
+    bones, depth = skeletonize(ink), np.zeros(ink.shape, np.float32)
+    shore = np.zeros_like(ink)
+    shore[1:-1, 1:-1] = ~ink[1:-1, 1:-1] & (ink[2:, 1:-1] | ink[:-2, 1:-1] | ink[1:-1, 2:] | ink[1:-1, :-2])
+    # A distance transform of the whole mask takes several times as long.
+    depth[bones] = KDTree(np.argwhere(shore)).query(np.argwhere(bones))[0]
+    return bones, depth
 
 
 def _branches(bones: Mask) -> list[Branch]:
@@ -88,32 +87,63 @@ def _ends(branches: list[Branch]) -> dict[int, list[tuple[int, int]]]:
     return ends
 
 
-def _without_spurs(branches: list[Branch], depth: Doubles) -> list[Branch]:
-    """Thinning grows a twig towards each bump on a line's edge."""
-    ends, kept, roots = _ends(branches), [], set()
+def _without_spurs(branches: list[Branch], depth: Floats) -> list[Branch]:
+    """Thinning grows a twig towards each bump on a line's edge, and into each sharp corner."""
+    ends, kept, roots, corners = _ends(branches), [], set(), {}
+    pen = np.median(depth[depth > 0])
     for branch in branches:
-        tip, root = sorted((branch[0], branch[-1]), key=lambda pixel: len(ends[pixel]))
+        from_tip = branch if len(ends[branch[0]]) == 1 else branch[::-1]
+        tip, root = from_tip[0], from_tip[-1]
         is_side_branch = len(ends[tip]) == 1 and len(ends[root]) > 2
+        fork = [_from(branches[i], end) for i, end in ends[root] if branches[i] is not branch]
         if is_side_branch and len(branch) + depth.flat[tip] < 2 + TWIG * depth.flat[root]:
             roots.add(root)
+        elif is_side_branch and _is_corner(from_tip, fork, depth):
+            roots.add(root)
+            corners[root] = from_tip[int(np.argmax(depth.flat[from_tip] >= min(pen, depth.flat[root])))]
         else:
             kept.append(branch)
+    # The pen turned where the twig has the pen's width, which is further out than where it forks.
+    for root, meeting in _ends(kept).items():
+        for i, end in meeting if root in corners and len(meeting) == 2 else ():
+            cut = min(int(depth.flat[root]) + 1, len(kept[i]) // 2)
+            kept[i] = (
+                [*kept[i][: len(kept[i]) - cut], corners[root]] if end else [corners[root], *kept[i][cut:]]
+            )
+        roots.discard(root)
     # Where there was nothing but twigs, there is a dot.
-    return kept + [[root] for root in sorted(roots - _ends(kept).keys())]
+    return kept + [[root] for root in sorted(roots)]
 
 
-def _joined(branches: list[Branch], depth: Doubles) -> list[Doubles]:
+def _is_corner(twig: Branch, fork: list[Branch], depth: Floats) -> bool:
+    """The other two branches meet at an angle, and the twig, from its tip, is short or widens steadily."""
+    tip, early, late, root = depth.flat[[twig[len(twig) * i // 3 - (i == 3)] for i in range(4)]]
+    tapers = late > 1.1 * early and late > 1.25 * tip and root > late
+    if len(fork) != 2 or len(twig) > (CORNER if tapers else CORNER / 2) * root + 4:
+        return False
+    first, second = (_heading(branch, depth) for branch in fork)
+    return math.cos(first - second) > -0.6
+
+
+def _heading(branch: Branch, depth: Floats) -> float:
+    """As it leaves its first pixel."""
+    far = branch[: int(6 + 3 * depth.flat[branch[0]])][-1]
+    (y, x), (far_y, far_x) = divmod(branch[0], depth.shape[1]), divmod(far, depth.shape[1])
+    return math.atan2(far_y - y, far_x - x)
+
+
+def _from(branch: Branch, end: int) -> Branch:
+    return branch[::-1] if end else branch
+
+
+def _joined(branches: list[Branch], depth: Floats) -> list[Doubles]:
     """At each junction, the two branches most nearly in line become one stroke."""
     lines = [
         np.column_stack(np.divmod(branch, depth.shape[1])[::-1]).astype(np.float64) for branch in branches
     ]
     partner: dict[tuple[int, int], tuple[int, int]] = {}
-    for pixel, meeting in _ends(branches).items():
-        reach = int(6 + 3 * depth.flat[pixel])
-        headings = {}
-        for i, end in meeting:
-            near = (lines[i][::-1] if end else lines[i])[:reach]
-            headings[i, end] = math.atan2(*(near[-1] - near[0]))
+    for meeting in _ends(branches).values():
+        headings = {(i, end): _heading(_from(branches[i], end), depth) for i, end in meeting}
         for bend, a, b in sorted(
             (math.cos(headings[a] - headings[b]), a, b) for a, b in combinations(meeting, 2)
         ):
@@ -139,7 +169,10 @@ def _smoothed(line: Doubles) -> Doubles:
     if len(line) < 3:
         return line
     smooth = ndimage.gaussian_filter1d(line, SMOOTHING, axis=0, mode="nearest")
-    smooth[[0, -1]] = line[[0, -1]]
+    # Ends stay, and so do the corners that were moved out.
+    is_apart = np.abs(np.diff(line, axis=0)).max(axis=1) > 1
+    is_fixed = np.append(True, is_apart) | np.append(is_apart, True)
+    smooth[is_fixed] = line[is_fixed]
     return _simplified(smooth)
 
 

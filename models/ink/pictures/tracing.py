@@ -1,4 +1,4 @@
-"""Finding the ink in a picture of a line drawing."""
+"""From a picture of a line drawing to its strokes."""
 
 from typing import Any, BinaryIO
 
@@ -6,8 +6,9 @@ import numpy as np
 from PIL import Image, ImageChops
 from scipy import ndimage
 
-from inkbus.models.arrays import Bytes, Doubles
-from inkbus.models.ink.pictures import opening, skeleton
+from inkbus.models.arrays import Bytes, Doubles, Indices, Mask
+from inkbus.models.ink.pictures import opening, paper, ruling, skeleton
+from inkbus.models.ink.pictures.areas import SIZE
 from inkbus.models.ink.points import check_size
 
 LONGEST = 2048
@@ -15,35 +16,90 @@ LONGEST = 2048
 FAINTEST = 12
 """Of 255: a picture with nothing further than this from its paper is blank."""
 PALE = 0.3
-"""Marks with less than this share of the strongest ink's contrast are ruling, smudges or noise."""
+"""Marks with less than this share of the strongest ink's contrast are smudges or noise."""
 EDGE = 0.6
 """A blurred line ends where it has this share of its own contrast."""
 SPECK = 0.02
 """A mark is a speck if it is smaller than this share of the picture, and not strong either."""
 
-_COARSE = 96
-"""Pixels across the picture, when its lighting is estimated."""
-
 
 def strokes_of(file: BinaryIO) -> list[Doubles]:
     """In the upright picture's pixels."""
     picture, full = opening.decode(file, LONGEST)
-    return [line * full / picture.size for line in _strokes(_contrast(picture))]
+    shown, page = paper.difference(picture)
+    difference = np.array(shown)
+    # Ruling that is too pale to count in most places still shows in some.
+    floor = max(FAINTEST, 0.6 * PALE * _peak(_contrast(difference[paper.inner(difference)])))
+    ruling.wipe_lines(difference, floor)
+    ruling.wipe_dots(difference, floor)
+    _wipe_border(difference)
+    return [(line + page[:2]) * full / picture.size for line in _strokes(difference)]
 
 
 def strokes_of_levels(levels: np.ndarray[Any, Any]) -> list[Doubles]:
     """From how much ink each pixel holds, on any scale."""
     with np.errstate(all="ignore"):
         shares = np.nan_to_num(levels / np.float64(levels.max())).clip(0, 1)
-    return _strokes(Image.fromarray((255 * shares).astype(np.uint8)))
+    return _strokes(np.dstack([(255 * shares).astype(np.uint8)] * 3))
 
 
-def _strokes(contrast: Image.Image) -> list[Doubles]:
-    counts = np.array(contrast.histogram())
-    if not counts[FAINTEST:].any():
+def _contrast(difference: Bytes) -> Image.Image:
+    """One number for each pixel, by which coloured ink counts nearly like black."""
+    image = Image.fromarray(difference)
+    red, green, blue = image.split()
+    return ImageChops.add(ImageChops.lighter(ImageChops.lighter(red, green), blue), image.convert("L"), 2)
+
+
+def _peak(contrast: Image.Image) -> int:
+    """The strongest ink is judged by several pixels, so that one hot pixel does not outshine a pencil."""
+    stronger = np.cumsum(contrast.histogram()[::-1])
+    return max(FAINTEST, 255 - int(np.searchsorted(stronger, max(contrast.size) / 50)))
+
+
+def _marks(is_marked: Mask) -> tuple[Indices, Indices]:
+    """Each pixel's mark, counted from 1, and each mark's left, top, right and bottom."""
+    marks, count = ndimage.label(is_marked, np.ones((3, 3)))
+    check_size(count, 0)
+    spans = ndimage.find_objects(marks)
+    return marks, np.array([(x.start, y.start, x.stop, y.stop) for y, x in spans], np.int64).reshape(-1, 4)
+
+
+def _wipe_border(difference: Bytes) -> None:
+    """Marks that cling to the picture's edge, unless they are the pen's in a closely cropped picture."""
+    height, width = difference.shape[:2]
+    sides = np.s_[:2], np.s_[-2:], np.s_[:, :2], np.s_[:, -2:]
+    if min(height, width) < 48 or max(difference[side].max() for side in sides) < FAINTEST:
+        return
+    levels, inner = np.asarray(_contrast(difference)), paper.inner(difference)
+    peak = _peak(Image.fromarray(levels[inner]))
+    marks, boxes = _marks(levels >= max(0.75 * FAINTEST, PALE * peak))
+    touches, is_inner = np.zeros((2, len(boxes) + 1), bool)
+    touches[np.concatenate([marks[side].ravel() for side in sides])] = True
+    is_inner[marks[inner]] = True
+    is_inner[0] = touches[0] = False
+    outer, drawn = (touches & ~is_inner)[marks], is_inner[marks] & (levels >= EDGE * peak)
+    extent = max(np.ptp(np.nonzero(drawn), axis=1) / (height, width)) if drawn.any() else 0
+    strong = outer & (levels >= max(64, EDGE * peak))
+    widths = [np.rot90(strong, turn)[: inner[turn % 2].start].sum(axis=0) for turn in range(4)]
+    thin, thick = np.percentile(np.concatenate(widths), (15, 80))
+    is_frame = 0 < thick <= 1.1 * thin + 1
+    is_pen = _width(outer) < 1.5 * _width(drawn) + 0.5 or not drawn.any()
+    if not (is_pen and (extent > 0.85 or is_frame)):
+        difference[ndimage.maximum_filter(outer, 3)] = 0
+
+
+def _width(lines: Mask) -> float:
+    """On average: twice their area over their outline's length."""
+    padded = np.pad(lines, 1)
+    outline = np.count_nonzero(padded[1:] != padded[:-1]) + np.count_nonzero(padded[:, 1:] != padded[:, :-1])
+    return 2 * int(np.count_nonzero(lines)) / max(1, int(outline))
+
+
+def _strokes(difference: Bytes) -> list[Doubles]:
+    contrast = _contrast(difference)
+    if not any(contrast.histogram()[FAINTEST:]):
         return []
-    # The strongest ink is judged by several pixels, so that one hot pixel does not outshine a pencil.
-    peak = max(FAINTEST, 255 - int(np.searchsorted(counts[::-1].cumsum(), max(contrast.size) / 50)))
+    peak = _peak(contrast)
     floor = max(PALE * peak, 0.75 * FAINTEST)
     box = _without_specks(contrast, floor, peak)
     if box is None:
@@ -52,18 +108,17 @@ def _strokes(contrast: Image.Image) -> list[Doubles]:
     reach = int(2 * max(1, max(levels.shape) / max(box[2] - box[0], box[3] - box[1]))) + 1
     ink = levels >= np.maximum(floor, EDGE * ndimage.maximum_filter(levels, reach))
     scale = np.array([box[2] - box[0], box[3] - box[1]]) / ink.shape[::-1]
-    lines = skeleton.trace(ink, levels / peak)
+    # By this measure a black line stands out from a bright colour.
+    strength = _resized(Image.fromarray(difference).crop(box).convert("L", (1 / 3, 1 / 3, 1 / 3, 0)))
+    lines = skeleton.trace(ink, strength.astype(np.float32) / np.float32(peak))
     return [(line + 0.5) * scale + box[:2] for line in lines]
 
 
-def _without_specks(contrast: Image.Image, floor: float, peak: int) -> tuple[int, int, int, int] | None:
+def _without_specks(contrast: Image.Image, floor: float, peak: int) -> paper.Box | None:
     """Wipes them from `contrast`, and gives the box round the remaining marks, with a margin."""
     levels = np.array(contrast)
-    marks, count = ndimage.label(levels >= floor, np.ones((3, 3)))
-    check_size(count, 0)
-    is_strong = np.bincount(marks[levels >= EDGE * peak], minlength=count + 1)[1:] > 0
-    spans = ndimage.find_objects(marks)
-    boxes = np.array([(x.start, y.start, x.stop, y.stop) for y, x in spans]).reshape(-1, 4)
+    marks, boxes = _marks(levels >= floor)
+    is_strong = np.bincount(marks[levels >= EDGE * peak], minlength=len(boxes) + 1)[1:] > 0
     is_ink = is_strong | ((boxes[:, 2:] - boxes[:, :2]).max(axis=1) >= SPECK * max(contrast.size))
     if not is_ink.any():
         return None
@@ -73,37 +128,9 @@ def _without_specks(contrast: Image.Image, floor: float, peak: int) -> tuple[int
     return left, top, right, bottom
 
 
-def _contrast(picture: Image.Image) -> Image.Image:
-    """How far each pixel is from the paper, so that light or coloured ink counts like dark."""
-    difference = ImageChops.difference(picture, _paper(picture))
-    red, green, blue = difference.split()
-    return ImageChops.add(
-        ImageChops.lighter(ImageChops.lighter(red, green), blue), difference.convert("L"), 2
-    )
-
-
-def _paper(picture: Image.Image) -> Image.Image:
-    """The picture without its ink: one colour, or for a photographed page its light and shadows."""
-    samples = np.asarray(picture.resize((_COARSE, _COARSE), Image.Resampling.NEAREST)).astype(np.int16)
-    is_margin = np.pad(np.zeros((_COARSE - 12, _COARSE - 12), bool), 6, constant_values=True)
-    colour = np.median(samples[is_margin], axis=0).astype(int)
-    is_paper = np.abs(samples - colour).max(axis=2) <= 4
-    if is_paper[is_margin].mean() > 0.5:
-        return Image.new("RGB", picture.size, tuple(colour))
-    grey = samples.mean(axis=2)
-    is_dark_ink = ((grey - ndimage.median_filter(grey, 11)) ** 3).mean() <= 0
-    coarse = np.asarray(picture.resize((4 * _COARSE, 4 * _COARSE), Image.Resampling.BOX))
-    window = _COARSE // 3 | 1
-    # Padded with its own edge, a table that shows round the page is too wide to be taken for a line.
-    padded = np.pad(coarse, ((window, window), (window, window), (0, 0)), "edge")
-    erase = ndimage.grey_closing if is_dark_ink else ndimage.grey_opening
-    paper = erase(padded, (window, window, 1))[window:-window, window:-window]
-    return Image.fromarray(paper).resize(picture.size, Image.Resampling.BILINEAR)
-
-
 def _resized(contrast: Image.Image) -> Bytes:
     """To the skeleton's size. Shrinking keeps each block's strongest pixel, so a hairline stays whole."""
-    factor = skeleton.SIZE / max(contrast.size)
+    factor = SIZE / max(contrast.size)
     size = max(1, round(contrast.width * factor)), max(1, round(contrast.height * factor))
     if factor >= 1:
         return np.asarray(contrast.resize(size, Image.Resampling.BICUBIC))

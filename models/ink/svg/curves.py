@@ -2,6 +2,7 @@
 
 import math
 import re
+from itertools import takewhile
 from typing import Any
 
 import numpy as np
@@ -26,24 +27,29 @@ class _Path(svgelements.Path):  # type: ignore[misc]
         super().append(segment)
 
 
-def flatten(data: str) -> list[Doubles]:
-    """A line for each subpath that draws something."""
+def flatten(data: str) -> tuple[list[Doubles], str | None]:
+    """A line for each subpath that draws something, as far as the first mistake, and what that is."""
     lexer, path = svgelements.SVGLexicalParser(), _Path()
     # SVG allows "1." for a number, and svgelements does not.
     data = re.sub(r"(?<=\d)\.(?!\d)", ".0", data)
     try:
         lexer.parse(path, data)
-        if lexer.pos < len(data) or (len(path) and not isinstance(path[0], svgelements.Move)):
-            raise ValueError
-        return _lines(path)
+        is_whole = lexer.pos >= len(data)
     except InkError:
         raise
     except (ValueError, TypeError, AttributeError, IndexError, ArithmeticError):
-        near = data[max(0, lexer.pos - 20) : lexer.pos + 10]
-        raise InkError(f"bad path data at character {lexer.pos}, near {near!r}") from None
+        is_whole = False
+    segments = list(takewhile(_is_complete, path)) if data.lstrip()[:1] in "Mm" else []
+    near = data[max(0, lexer.pos - 20) : lexer.pos + 10]
+    mistake = f"bad path data at character {lexer.pos}, near {near!r}"
+    return _lines(segments), None if is_whole and len(segments) == len(path) else mistake
 
 
-def _lines(path: Any) -> list[Doubles]:
+def _is_complete(segment: Any) -> bool:
+    return all(point is not None and None not in (point.x, point.y) for point in _controls(segment))
+
+
+def _lines(path: list[Any]) -> list[Doubles]:
     corners = [(p.x, p.y) for segment in path for p in _controls(segment)]
     if not corners:
         return []

@@ -61,6 +61,11 @@ TEXTS = {
     "inkml": "<ink>\n"
     + "".join(f"<trace>{', '.join(f'{x} {y}' for x, y in line)}</trace>\n" for line in POINTS)
     + "</ink>",
+    "xournal": '<xournal>\n<page><background type="solid" color="#ffffffff" style="lined"/><layer>'
+    + '<stroke tool="pen" color="#000000ff" width="1 0.5">250 9 270 9</stroke>\n'
+    + '<stroke tool="eraser" color="#00000000" width="9">250 9 270 9</stroke>\n'
+    + "".join(f'<stroke color="blue">{" ".join(map(str, np.ravel(line)))}</stroke>\n' for line in POINTS)
+    + "</layer></page></xournal>",
     "svg": '<svg fill="none" stroke="red">\n'
     + "".join(f'<polyline points="{" ".join(f"{x},{y}" for x, y in line)}"/>\n' for line in POINTS)
     + "</svg>",

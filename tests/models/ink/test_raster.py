@@ -1,10 +1,12 @@
 import numpy as np
 import pytest
-from PIL import Image, ImageDraw
+from PIL import Image, ImageChops, ImageDraw
+from scipy import ndimage
 
-from inkbus.models.ink import read_drawings
+from inkbus.models.ink import read_bytes, read_drawings
+from tests.support import paper
 from tests.support.drawings import DATA, needs_data
-from tests.support.ink import HOUSE, distance, painted, strokes_in
+from tests.support.ink import HOUSE, distance, length, painted, strokes_in
 
 CLEAR = (0, 0, 0, 0)
 
@@ -12,10 +14,6 @@ CLEAR = (0, 0, 0, 0)
 def traced(tmp_path, image, name="a.png", **options):
     image.save(tmp_path / name, **options)
     return strokes_in(tmp_path / name)
-
-
-def length(strokes):
-    return sum(np.hypot(*np.diff(stroke, axis=0).T).sum() for stroke in strokes)
 
 
 def assert_is_the_house(strokes, within=3):
@@ -30,15 +28,15 @@ def test_any_pen_width(tmp_path, width):
 
 
 @pytest.mark.parametrize(
-    ("ink", "paper"),
+    ("ink", "ground"),
     [
         ("white", "black"), ("white", "darkgreen"), ("yellow", "white"), ("#ddd", "white"),
         ("red", "green"), ("black", CLEAR), ("white", CLEAR),
     ],
     ids=str,
 )  # fmt: skip
-def test_any_colours(tmp_path, ink, paper):
-    assert_is_the_house(traced(tmp_path, painted(HOUSE, 3, ink, paper)))
+def test_any_colours(tmp_path, ink, ground):
+    assert_is_the_house(traced(tmp_path, painted(HOUSE, 3, ink, ground)))
 
 
 @pytest.mark.parametrize("is_chalk", [False, True])
@@ -70,6 +68,84 @@ def test_a_solid_gives_its_outline_and_a_dot_a_point(tmp_path):
     ImageDraw.Draw(page).rectangle((20, 40, 139, 159), "black")
     outline = [(20, 40), (140, 40), (140, 160), (20, 160), (20, 40)]
     assert distance(traced(tmp_path, page), [outline, [(170, 100)]]) < 5
+
+
+def placed(picture):
+    return [stroke - paper.CORNER for stroke in next(read_bytes(paper.as_png(picture))).strokes]
+
+
+@pytest.mark.parametrize("fault", paper.FAULTS)
+def test_the_faults_of_photos_and_scans_add_no_ink_and_take_none(fault):
+    for seed in range(3):
+        strokes = placed(paper.FAULTS[fault](HOUSE, np.random.default_rng(seed)))
+        assert_is_the_house(strokes, within=7)
+        assert len(strokes) <= 6
+
+
+@pytest.mark.parametrize("kind", ["lined", "squared", "dotted"])
+def test_ruling_goes_and_a_blank_page_stays_blank(kind):
+    rng = np.random.default_rng(0)
+    page = paper.printed(rng, kind, turn=9)
+    assert_is_the_house(placed(ImageChops.multiply(page, paper.clean(HOUSE, rng))), within=5)
+    assert placed(paper.lit(page, paper.shade(rng))) == []
+
+
+def test_a_shadow_a_vignette_or_a_scanners_edge_alone_is_no_ink():
+    blank = Image.new("RGB", (paper.SIDE, paper.SIDE), "white")
+    for rng in map(np.random.default_rng, range(4)):
+        assert placed(paper.lit(blank, paper.shade(rng))) == placed(paper.edged(blank, rng)) == []
+
+
+def across(places, start=8, stop=192):
+    return [np.array([(start, y), (stop, y)], float) for y in places]
+
+
+def upright(places, start=8, stop=192):
+    return [stroke[:, ::-1] for stroke in across(places, start, stop)]
+
+
+@pytest.mark.parametrize("ink", ["black", "#999"])
+@pytest.mark.parametrize(
+    "strokes",
+    [
+        across(range(20, 190, 18)) + upright([8, 192]),
+        upright(range(20, 190, 18)) + across([60, 140]),
+        across(range(8, 193, 23)) + upright(range(8, 193, 46)),
+        HOUSE + across([181], -5, 205),
+        across([1, 199], 1, 199) + upright([1, 199], 1, 199) + across([120], 60, 140),
+    ],
+    ids=["ladder", "fence", "spreadsheet", "ground", "cropped to its frame"],
+)
+def test_straight_lines_that_are_drawn_stay(tmp_path, strokes, ink):
+    inside = [stroke.clip(0, 200) for stroke in strokes]
+    assert distance(traced(tmp_path, painted(strokes, 2, ink)), inside) < 4
+
+
+@pytest.mark.parametrize("is_crayon", [False, True], ids=["bucket", "crayon"])
+def test_a_filled_outline_is_one_line(tmp_path, is_crayon):
+    triangle = [np.array([(100, 20), (180, 170), (20, 175), (100, 20)], float)]
+    page = painted(triangle, 2).convert("RGB")
+    filled = page.copy()
+    ImageDraw.floodfill(filled, (100, 100), (230, 90, 20) if is_crayon else (0, 0, 0))
+    pressure = ndimage.gaussian_filter(np.random.default_rng(0).normal(0.5, 1, (200, 200)), (1.5, 0.6))
+    page.paste(
+        filled, mask=Image.fromarray((255 * pressure.clip(0, 1)).astype(np.uint8)) if is_crayon else None
+    )
+    strokes = traced(tmp_path, page)
+    assert len(strokes) == 1
+    assert distance(strokes, triangle) < 4
+
+
+def test_a_page_on_a_table(tmp_path):
+    grain = np.random.default_rng(0).normal(70, 12, (60, 300)).clip(0, 255).astype(np.uint8)
+    table = Image.fromarray(grain).resize((300, 300)).convert("RGBA")
+    sheet = painted([], 2, paper=CLEAR, side=300)
+    sheet.paste(painted(HOUSE, 2, "#555", "#eee"), (50, 50))
+    table.alpha_composite(sheet.rotate(8, Image.Resampling.BICUBIC))
+    cos, sin = np.cos(np.radians(8)), np.sin(np.radians(8))
+    assert_is_the_house(
+        [(s - 150) @ [(cos, sin), (-sin, cos)] + 100 for s in traced(tmp_path, table)], within=4
+    )
 
 
 @pytest.mark.parametrize("size", [(1, 1), (300, 2), (64, 64)])

@@ -1,11 +1,15 @@
 import gzip
+import os
+import socket
+import subprocess
+import sys
 
 import numpy as np
 import pytest
 
 from inkbus.models import InkError
 from inkbus.models.ink import read_bytes
-from tests.support.ink import distance, strokes_in
+from tests.support.ink import distance, length, strokes_in
 
 BAR = '<path d="M10 20H50"/>'
 BAR_INK = [[(10, 20), (50, 20)]]
@@ -46,6 +50,22 @@ def document(body, paint='stroke="black" fill="none"'):
         ),
         ('<svg x="10" y="20" width="40" height="40" viewBox="0 0 1 1"><line x2="100%"/></svg>', BAR_INK),
         (f'<switch><foreignObject/>{BAR}<circle r="9"/></switch>', BAR_INK),
+        ('<line x1="10vw" y1="calc(2 * (5px + 5%))" x2="calc(100% - 100px / 2)" y2="1.25em"/>', BAR_INK),
+        ('<path d="M10 20H50L NaN 3L9 9"/><path d="none"/><circle r="wide"/>', BAR_INK),
+        ('<path d="M10 20H50" transform="matrix(1 2)" style="stroke: nonsense"/>', BAR_INK),
+        ('<path d="M90 80H50" transform="rotate(180)" transform-origin="center"/>', BAR_INK),
+        ('<path d="M10 80H50" style="transform: scale(1, -1); transform-origin: 50px left"/>', BAR_INK),
+        (
+            '<g style="transform: rotate(90deg); transform-box: fill-box; transform-origin: 50% 50%">'
+            '<path d="M30 0V40"/></g>',
+            BAR_INK,
+        ),
+        (
+            '<marker id="m" orient="auto-start-reverse" viewBox="0 0 10 10" refX="10" refY="5" '
+            'markerWidth="5" markerHeight="5"><path d="M0 0L10 5L0 10" stroke="context-stroke"/></marker>'
+            '<path d="M50 10V90" stroke-width="2" marker-start="url(#m)" style="marker-end: url(#m)"/>',
+            [[(50, 10), (50, 90)], [(45, 80), (50, 90), (55, 80)], [(45, 20), (50, 10), (55, 20)]],
+        ),
     ],
 )
 def test_geometry(body, ink):
@@ -70,11 +90,130 @@ def test_geometry(body, ink):
         '<path d="M0 0H100V100H0z" fill="navy"/>',
         '<circle r="9" stroke="white"/>',
         '<circle cx="-50" r="9"/>',
+        '<g><circle r="9"/></g><style>svg > g:first-child [r="9"] { stroke: none !important }</style>',
+        '<circle r="9" style="--a: var(--b, rgb(0 0 0 / 0)); stroke: var(--a)"/>',
+        '<style>:root { --page: #fdfdf5 }</style><rect width="100" height="100" fill="var(--page)"/>',
+        '<rect width="100vw" height="100vh" style="fill: light-dark(#fff, #000)"/>',
+        '<linearGradient id="a"><stop stop-color="#fff"/><stop stop-color="#cde"/></linearGradient>'
+        '<radialGradient id="b" href="#a"/><rect width="100" height="100" fill="url(#b)"/>',
+        '<pattern id="a"><path d="M0 0H9"/></pattern><rect width="100" height="100" fill="url(#a)"/>',
+        "<style>@media (prefers-color-scheme: dark) { path { stroke: white } }</style>"
+        '<circle r="9" stroke="oklch(100% 0 0)"/>',
         '<use href="other.svg#a"/><image href="other.png"/><text>hello</text>',
     ],
 )
 def test_what_does_not_show_is_no_ink(unseen):
     assert distance(svg_strokes(document(unseen + BAR)), BAR_INK) == 0
+
+
+CUT = [[(10, 20), (25, 20)], [(35, 20), (50, 20)]]
+PATCH = '<rect x="25" y="10" width="10" height="20" stroke="none" fill="{}"/>'
+WIPE = '<path d="M30 10V30" stroke-width="10" stroke="{}"/>'
+DISC = '<circle cx="50" cy="50" r="30"/>'
+SHEET = '<rect width="100" height="100" stroke="none" fill="{}"/>'
+
+
+@pytest.mark.parametrize(
+    ("body", "ink"),
+    [
+        (BAR + WIPE.format("white"), CUT),
+        (WIPE.format("white") + BAR, BAR_INK),
+        (BAR + PATCH.format("rgb(254.5, 255, 255)"), CUT),
+        (SHEET.format("#fe9") + BAR + WIPE.format("#fe9"), CUT),
+        (f'<mask id="m">{SHEET.format("#fff")}{WIPE.format("#000")}</mask><g mask="url(#m)">{BAR}</g>', CUT),
+        (f'<mask id="m"><image href="a.png"/></mask><g mask="url(#m)">{BAR}</g>', BAR_INK),
+        (
+            f'<clipPath id="c">{PATCH.format("none")}</clipPath><g clip-path="url(#c)">{BAR}</g>',
+            [[(25, 20), (35, 20)]],
+        ),
+        (
+            '<clipPath id="c" clipPathUnits="objectBoundingBox"><rect width=".5" height="1"/></clipPath>'
+            '<path d="M10 10L90 90" clip-path="url(#c)"/>',
+            [[(10, 10), (50, 50)]],
+        ),
+        ('<svg x="10" y="10" width="40" height="20"><path d="M-9 10H90"/></svg>', BAR_INK),
+        ('<path d="M10 20H500"/>', [[(10, 20), (101, 20)]]),
+        (BAR + WIPE.format("red"), [*BAR_INK, [(30, 10), (30, 30)]]),
+        (
+            BAR + '<rect x="25" y="10" width="10" height="20" fill="white"/>',
+            [*CUT, [(25, 10), (35, 10), (35, 30), (25, 30), (25, 10)]],
+        ),
+        (f'<g fill="gold" stroke="none">{DISC}</g>{DISC}', [CIRCLE]),
+        (f'<clipPath id="c">{DISC}</clipPath><g clip-path="url(#c)">{SHEET.format("teal")}</g>', [CIRCLE]),
+    ],
+    ids=[
+        "eraser", "drawn after", "white patch", "eraser on colour", "mask", "picture as mask", "clip",
+        "clip by shares", "viewport", "page's edge", "crossing", "behind a box", "coloured", "clipped fill",
+    ],
+)  # fmt: skip
+def test_only_what_shows_is_ink(body, ink):
+    assert distance(svg_strokes(document(body)), ink) < 0.7
+
+
+def test_paths_keep_their_points_and_order_beside_an_eraser():
+    pen = '<path d="M10 59h40v2h-40z" fill="black" stroke="none"/>'
+    body = f'<path d="M9 90L5 70L2 80"/>{pen}{BAR}<path d="M90 90V80" stroke="white"/>'
+    first, second, third = svg_strokes(document(body))
+    assert (first.tolist(), third.tolist()) == ([[9, 90], [5, 70], [2, 80]], [[10, 20], [50, 20]])
+    assert distance([second], [[(10, 60), (50, 60)]]) < 1.5
+
+
+RULES = "".join(f"M0 {y}H100" for y in range(5, 100, 9))
+DOTS = "".join(f'<circle cx="{x}" cy="{y}" r=".3"/>' for x in range(5, 100, 9) for y in range(5, 100, 9))
+
+
+@pytest.mark.parametrize(
+    "ruling",
+    [
+        f'<path d="{RULES}" stroke="#9cf"/><path d="M8 0V100" stroke="red"/>',
+        f'<g opacity=".2"><path d="{RULES}"/><path d="{RULES}" transform="matrix(0 1 1 0 0 0)"/></g>',
+        f'<g fill="#bbb" stroke="none">{DOTS}</g>',
+        '<path d="M8 0V100" stroke="green"/>',
+    ],
+    ids=["lined", "squared", "dotted", "margin"],
+)
+def test_ruling_is_no_ink(ruling):
+    assert distance(svg_strokes(document(ruling + BAR)), BAR_INK) == 0
+
+
+@pytest.mark.parametrize(
+    ("body", "count"),
+    [
+        (f'<path d="{RULES}M9 0V100M91 0V100"/>', 13),
+        (f'<path d="{RULES}"/><circle cx="50" cy="50" r="9"/>', 12),
+        (f'<path d="M0 90H100" stroke="green"/>{BAR}', 2),
+        (f'<path d="{RULES}" stroke="brown" transform="matrix(.8 0 0 1 9 0)"/>{BAR}', 12),
+    ],
+    ids=["ladder", "table", "ground", "brown fence"],
+)
+def test_straight_lines_that_are_drawn_stay(body, count):
+    assert len(svg_strokes(document(body))) == count
+
+
+def test_nothing_that_a_file_refers_to_is_opened_or_fetched(tmp_path):
+    """Opening a named pipe waits for its writer, so a reader that did would never end."""
+    os.mkfifo(pipe := tmp_path / "pipe.svg")
+    with socket.create_server(("127.0.0.1", 0)) as server:
+        links = pipe, pipe.name, pipe.as_uri(), f"http://127.0.0.1:{server.getsockname()[1]}/a.svg"
+        body = "".join(
+            f'<style>@import url({link}); @font-face {{ src: url({link}) }}</style><use href="{link}#a"/>'
+            f'<mask id="m{i}"><image href="{link}"/></mask>'
+            f'<filter id="f{i}"><feImage href="{link}"/></filter>'
+            f'<image href="{link}" width="9" height="9"/><g filter="url(#f{i})" mask="url(#m{i})">'
+            f'<circle r="9" stroke="url({link}#a)" clip-path="url({link}#a)"/></g>'
+            for i, link in enumerate(links)
+        )
+        (tmp_path / "a.svg").write_text(document(body + BAR + WIPE.format("white")))
+        program = (
+            "import sys; from inkbus.models.ink import read_drawings; (d,) = read_drawings(['a.svg']);"
+            "print(len(d.strokes), 'resvg_py' in sys.modules)"
+        )
+        assert (
+            subprocess.check_output([sys.executable, "-c", program], cwd=tmp_path, timeout=60) == b"2 True\n"
+        )
+        server.setblocking(False)
+        with pytest.raises(BlockingIOError):
+            server.accept()
 
 
 def test_white_ink_counts_where_it_is_all_there_is():
@@ -98,11 +237,33 @@ def ring(radius, sweep):
         (f'<path d="{ring(30.01, 0)}{ring(30, 1)}"/>', [CIRCLE]),
         (f'<path d="{ring(30, 0)}"/>', [CIRCLE]),
         ('<path d="M0 0H90V90"/>', [[(0, 0), (90, 0), (90, 90), (0, 0)]]),
+        ('<rect width="100" height="100"/>', [[(0, 0), (100, 0), (100, 100), (0, 100), (0, 0)]]),
+        (f'<path d="{ring(30, 0)}"/><path d="{ring(20, 0)}"/>', [CIRCLE]),
     ],
-    ids=["stroke", "ring", "even-odd ring", "hairline", "disc", "open triangle"],
+    ids=[
+        "stroke",
+        "ring",
+        "even-odd ring",
+        "hairline",
+        "disc",
+        "open triangle",
+        "page-sized",
+        "black on black",
+    ],
 )
 def test_filled_strokes_give_their_middles_and_solids_their_outlines(body, ink):
     assert distance(svg_strokes(document(body, "")), ink) < 0.6
+
+
+def test_a_thin_gap_in_a_solid_icon_is_one_line():
+    halves = svg_strokes(document('<path d="M10 10H48V90H10zM52 10H90V90H52z"/>', ""))
+    assert distance(halves, [[(10, 10), (90, 10), (90, 90), (10, 90), (10, 10)], [(50, 10), (50, 90)]]) < 2.5
+    assert length(halves) == pytest.approx(400, rel=0.05)
+
+
+def test_a_bold_outline_keeps_its_corners_and_grows_no_spurs():
+    (line,) = svg_strokes(document('<path d="M50 5L95 90H5zM50 22L18 82H82z"/>', ""))
+    assert distance([line], [[(50, 13.5), (88.5, 86), (11.5, 86), (50, 13.5)]]) < 2
 
 
 @pytest.mark.parametrize(
@@ -124,11 +285,9 @@ def test_files_as_people_save_them(tmp_path, name, data):
 @pytest.mark.parametrize(
     ("body", "cause"),
     [
-        ('<path d="M1 1L2 2 X"/>', "<path>: bad path data at character 9"),
+        ('<path d="M1 1 X"/>', "<path>: bad path data at character 5"),
         ('<path d="M1 1L2"/>', "<path>: bad path data"),
         ('<path d="M1 1L1e99 1"/>', "<path>: a coordinate is beyond"),
-        ('<circle r="wide"/>', "<circle>: 'wide' is not a length"),
-        ('<g transform="matrix(1 2)"/>', "<g>: .* is not a transform"),
         ('<g id="a"><use href="#a"/></g>', ".*uses itself"),
         ("<g>", "not well-formed XML at column 6: mismatched tag"),
         ('<image href="a.png"/>', "<image>: the file holds no lines"),

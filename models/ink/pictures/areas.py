@@ -1,0 +1,125 @@
+"""Making a mask of ink fit for thinning: mending its lines, and hollowing its solid areas."""
+
+import numpy as np
+from scipy import ndimage
+
+from inkbus.models.arrays import Doubles, Floats, Mask
+
+SIZE = 512
+"""Pixels across a drawing, in the masks that tracing is tuned for."""
+SOLID = 2.5
+"""Ink this many times thicker than the pen is a solid area."""
+SOLID_RADII = (0.03 * SIZE, 0.09 * SIZE)
+"""Ink that holds no disc of the first radius is never solid. Ink that holds one of the second always is."""
+FILLED_RADIUS = 0.065 * SIZE
+"""The same, for shapes that are known to be filled. Icons draw their lines up to an eighth of their size."""
+WIDEST_PEN = 0.06 * SIZE
+"""Half its width."""
+WIDEST_GAP = 0.055 * SIZE
+"""Half its width. A narrower gap between solid areas is a line."""
+FEWEST_CRUMBS = 40
+
+_EIGHT_WAYS = np.ones((3, 3))
+
+
+def mended(ink: Mask) -> Mask:
+    """Without pinholes, nicks and seams, which would each be traced round."""
+    ink = ink | _grain(ink)
+    ink = ink | (_blurred(ink, 1.5) > 0.5)
+    outline = np.count_nonzero(ink[1:] != ink[:-1]) + np.count_nonzero(ink[:, 1:] != ink[:, :-1])
+    half_width = np.count_nonzero(ink) / max(1, outline * np.pi / 4)
+    if half_width > 3:
+        ink |= _blurred(ink, min(half_width / 2, 4)) > 0.5
+    return ink
+
+
+def _blurred(mask: Mask, sigma: float) -> Floats:
+    return np.asarray(ndimage.gaussian_filter(mask, sigma, output=np.float32, mode="constant", truncate=2.5))
+
+
+def _grain(ink: Mask) -> Mask:
+    """The areas where crayon or chalk leaves a crowd of small holes and crumbs."""
+    crumbs = np.zeros(ink.shape, np.float32)
+    for labels, count in ndimage.label(~ink), ndimage.label(ink, _EIGHT_WAYS):
+        if count > FEWEST_CRUMBS / 2:
+            sizes = np.bincount(labels.ravel())
+            crumbs += np.where(sizes < 150, 1 / sizes.clip(1), 0)[labels]
+    if crumbs.sum() < FEWEST_CRUMBS:
+        return np.zeros_like(ink)
+    closed = ndimage.grey_closing(np.pad(ink, 8), 15)[8:-8, 8:-8]
+    # Pinholes crowd too, but only along a line.
+    patches, _ = ndimage.label(ndimage.grey_opening(closed, 41))
+    counts, sizes = (np.bincount(patches.ravel(), weights) for weights in (crumbs.ravel(), None))
+    is_grainy = (counts > 8) & (counts > sizes / 1500)
+    is_grainy[0] = False
+    # Light pressure leaves larger holes too.
+    filled = ndimage.grey_closing(np.pad(ink, 16), 31)[16:-16, 16:-16] & ndimage.binary_fill_holes(closed)
+    return np.asarray(ndimage.binary_propagation(is_grainy[patches], mask=filled))
+
+
+def hollowed(ink: Mask, depths: Floats, strength: Floats | None, is_filled: bool) -> Mask | None:
+    """With only a rim left of each solid area, or None if there is none.
+
+    `depths` are those of the skeleton's pixels. With `strength`, from 0 to 1, strong lines inside a paler
+    area stay.
+    """
+    pen = float(np.median(depths))
+    radius = FILLED_RADIUS if is_filled else float(np.clip(SOLID * pen, *SOLID_RADII))
+    if depths.max() <= radius:
+        return None
+    margin = int(WIDEST_GAP) + 2
+    ink = np.pad(ink, margin)
+    depth = ndimage.distance_transform_edt(ink)
+    solid = _reached(depth > radius, radius) & ink
+    if is_filled or pen > WIDEST_PEN or np.mean(depths > radius) > 0.3:
+        solid |= ink & ~_slender(ink & ~solid, depth)
+        clearance = ndimage.distance_transform_edt(~solid)
+        gaps = ~_reached(clearance > WIDEST_GAP, WIDEST_GAP) & ~ink
+        if (gaps := _slender(gaps, clearance) | _enclosed(gaps, solid)).any():
+            ink |= gaps
+            depth = ndimage.distance_transform_edt(ink)
+        rim = 4.0
+    else:
+        rim = max(4, 2 * pen)  # A pen's blot, whose outline is where the pen's middle went.
+    inside = solid & (depth > rim)
+    if strength is not None:
+        inside &= ~_lines_within(np.pad(strength, margin), solid & (depth > 8), radius)
+    return np.asarray((ink & ~inside)[margin:-margin, margin:-margin])
+
+
+def _reached(centres: Mask, radius: float) -> Mask:
+    """By discs round these centres."""
+    return np.asarray(ndimage.distance_transform_edt(~centres) <= radius + 1)
+
+
+def _slender(pieces: Mask, depth: Doubles) -> Mask:
+    """Of the pieces that a disc cannot reach, those that are lines and not corners."""
+    labels, count = ndimage.label(pieces, _EIGHT_WAYS)
+    widths = np.zeros(count + 1)
+    np.maximum.at(widths, labels[pieces], depth[pieces])
+    is_slender = np.bincount(labels.ravel()) > 4.5 * widths**2 + 20
+    return np.asarray(pieces & is_slender[labels])
+
+
+def _enclosed(gaps: Mask, solid: Mask) -> Mask:
+    """Small holes, such as the eyes of a silhouette."""
+    labels, _ = ndimage.label(~solid)
+    is_open = np.bincount(labels[~gaps], minlength=labels.max() + 1) > 0
+    return np.asarray(gaps & ~is_open[labels])
+
+
+def _lines_within(strength: Floats, area: Mask, radius: float) -> Mask:
+    """What stands out from the upper envelope of the area's grain, and where two colours meet."""
+    if not area.any():
+        return area
+    envelope = ndimage.grey_closing(strength, 15)
+    grain = np.median((envelope - strength)[area])
+    if grain < 0.03:
+        envelope = ndimage.grey_closing(strength, 7)  # Enough for a seam.
+    # An opening that sees the area alone.
+    lowest = ndimage.grey_erosion(np.where(area, envelope, strength.max()), int(radius) | 1)
+    ground = ndimage.grey_dilation(lowest * area, int(radius) | 1)
+    lines = strength - ground > 0.15 + grain
+    lines |= (ndimage.morphological_gradient(ground, 3) > 0.2 + 2 * grain) & ndimage.minimum_filter(area, 3)
+    labels, _ = ndimage.label(lines, _EIGHT_WAYS)
+    return np.asarray(lines & (np.bincount(labels.ravel()) > 40)[labels])
