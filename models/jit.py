@@ -6,7 +6,7 @@ import pickle
 import sys
 from collections.abc import Callable
 from contextlib import suppress
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
@@ -21,6 +21,7 @@ from inkbus.disk import atomic
 F = TypeVar("F", bound=Callable[..., Any])
 
 _config: Any = numba.config
+_njit: Any = partial(numba.njit, error_model="numpy", no_cfunc_wrapper=True)
 _DIGEST = hashlib.sha256().digest_size
 _LIBRARY = Path(__file__).parent
 
@@ -59,8 +60,13 @@ def brief_kernel(function: F) -> F:
     return _compiled(function, nogil=False)
 
 
+def inner_kernel(function: F) -> F:
+    """One that only other kernels may call. It compiles faster, and is cached as a part of them."""
+    return cast(F, _njit(no_cpython_wrapper=True)(function))
+
+
 def _compiled(function: F, nogil: bool) -> F:
-    compiled: Any = numba.njit(nogil=nogil, error_model="numpy")(function)
+    compiled: Any = _njit(nogil=nogil)(function)
     compiled._cache = _CheckedCache(function)
     return cast(F, compiled)
 

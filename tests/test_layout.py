@@ -1,6 +1,9 @@
 import ast
 import subprocess
 import sys
+from collections import defaultdict
+from functools import cache
+from graphlib import TopologicalSorter
 
 import pytest
 
@@ -40,3 +43,46 @@ def test_light_parts_import_nothing_heavy(module, heavy):
         [sys.executable, "-c", f"import sys, {module}; print(*sys.modules)"], text=True
     )
     assert not heavy & set(loaded.split())
+
+
+TO_RENAME = {"Item", "Page", "Query", "Sheet", "_Document", "_Known"}
+"""Each still names two classes. Take a name out once one of them is renamed, and add none."""
+
+
+@cache
+def modules():
+    """Each source file's syntax tree, by its module's name."""
+    files = [
+        file.relative_to(ROOT) for folder in [*FORBIDDEN, "cli"] for file in (ROOT / folder).rglob("*.py")
+    ]
+    return {
+        ".".join(("inkbus", *file.with_suffix("").parts)).removesuffix(".__init__"): ast.parse(
+            (ROOT / file).read_bytes()
+        )
+        for file in files
+        if "node_modules" not in file.parts
+    }
+
+
+def test_imports_make_no_circle_not_even_lazily_or_for_typing():
+    trees, needs = modules(), defaultdict(set)
+    for module, tree in trees.items():
+        for node in ast.walk(tree):
+            if isinstance(node, ast.Import):
+                needs[module].update(alias.name for alias in node.names)
+            elif isinstance(node, ast.ImportFrom):
+                assert node.level == 0, f"{module} has a relative import"
+                names = [f"{node.module}.{alias.name}" for alias in node.names]
+                needs[module].update(name if name in trees else node.module for name in names)
+    assert "inkbus.models.recognition.model" in needs["inkbus.models"]
+    TopologicalSorter(needs).prepare()
+
+
+@pytest.mark.parametrize("folder", [*FORBIDDEN, "cli"])
+def test_no_two_classes_share_a_name(folder):
+    homes = defaultdict(list)
+    for module, tree in modules().items():
+        for node in ast.walk(tree) if module.split(".")[1] == folder else ():
+            if isinstance(node, ast.ClassDef):
+                homes[node.name].append(module)
+    assert {name: found for name, found in homes.items() if len(found) > 1 and name not in TO_RENAME} == {}

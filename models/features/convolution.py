@@ -12,7 +12,7 @@ from google.protobuf.unknown_fields import UnknownFieldSet
 
 from inkbus.models.arrays import Bytes, Floats, Indices, SignedBytes, Sums
 from inkbus.models.features.field import BINS, SIZE
-from inkbus.models.jit import kernel
+from inkbus.models.jit import inner_kernel, kernel
 from inkbus.models.matching import simd
 from inkbus.models.matching.bank import aligned
 from inkbus.models.matching.simd import LANES
@@ -40,14 +40,28 @@ class Convolutions(NamedTuple):
     """Of all the maps."""
     cells: int
     """Of the last map."""
+    width: int
+    """Of the code."""
 
 
 def read_convolutions(onnx: bytes) -> Convolutions:
-    """From a graph as `training.network.export` writes it. Others may raise, or give other results."""
+    """From a graph just as `training.network.export` writes it, of any sizes. Others raise."""
     graph = _fields(_fields(onnx)[7][0])  # The numbers are those of onnx.proto.
     tensors = {tensor[8][0]: tensor for tensor in map(_fields, graph[5])}
-    nodes = [node for node in map(_fields, graph[1]) if node[4] == [b"QLinearConv"]]
-    settings = [{each[1][0]: each[8][0] for each in map(_fields, node[5])} for node in nodes]
+    every = list(map(_fields, graph[1]))
+    nodes, given = every[1:-1], [{each[1][0]: each[8] for each in map(_fields, node[5])} for node in every]
+    settings = [{name: each[name][0] for name in (b"pads", b"strides")} for each in given[1:-1]]
+    plain = [{b"pads": [each[b"pads"]] * 4, b"strides": [each[b"strides"]] * 2} for each in settings]
+    zeros = [tensors[node[1][i]] for node in nodes for i in (2, 5, 7)]
+    if (
+        [node[4][0] for node in every] != [b"Transpose", *[b"QLinearConv"] * max(1, len(nodes)), b"Transpose"]
+        or [*(node[1][0] for node in every), b"code"] != [b"field", *(node[2][0] for node in every)]
+        or given != [{b"perm": [0, 3, 1, 2]}, *plain, {b"perm": [0, 2, 3, 1]}]
+        or [(each[2][0], any(each[9][0])) for each in zeros]
+        != [(2, False), (3, False), (2, False)] * len(nodes)
+        or not all(each[b"pads"] < SIZE and 0 < each[b"strides"] < SIZE for each in settings)
+    ):
+        raise ValueError("it is not a plain chain of convolutions")
     pads = [each[b"pads"] for each in settings] + [0]
     layers, places, weights, biases, scales = [], [], [], [], []
     start, side, depth = 0, SIZE + 2 * pads[0], BINS
@@ -76,7 +90,7 @@ def read_convolutions(onnx: bytes) -> Convolutions:
         start, side, depth = end, cells + 2 * pad, width
     packed = aligned(np.concatenate(weights).view(np.uint8)).view(np.int8)
     flat = np.concatenate(places), packed, np.concatenate(biases), np.concatenate(scales)
-    return Convolutions(np.array(layers), *flat, start + side * side * depth, side * side)
+    return Convolutions(np.array(layers), *flat, start + side * side * depth, side * side, channels)
 
 
 def _fields(message: bytes) -> dict[int, list[Any]]:
@@ -86,7 +100,7 @@ def _fields(message: bytes) -> dict[int, list[Any]]:
     return found
 
 
-@kernel
+@inner_kernel
 def _step(sums: Any, four: Any, weights: Any) -> Any:
     return (
         simd.add_products(sums[0], weights[0], four),
@@ -99,7 +113,6 @@ def _step(sums: Any, four: Any, weights: Any) -> Any:
 def encode(
     fields: Bytes,
     out: Bytes,
-    width: int,
     layers: Indices,
     places: Indices,
     weights: SignedBytes,
@@ -107,6 +120,7 @@ def encode(
     scales: Floats,
     size: int,
     cells: int,
+    width: int,
 ) -> None:
     """Write the mean of each field's last map to the last `width` bytes of its row of `out`."""
     maps = np.zeros(min(len(fields), _TOGETHER) * size, np.uint8)

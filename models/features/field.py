@@ -12,7 +12,7 @@ import numpy as np
 
 from inkbus.models.arrays import Bytes, Doubles, Indices, Sums
 from inkbus.models.features.frame import Frame, frame_of, stroke_boxes
-from inkbus.models.jit import kernel
+from inkbus.models.jit import inner_kernel, kernel
 
 SIZE = 32
 BINS = 8
@@ -30,7 +30,7 @@ DOT = 1.0
 """A stroke smaller than this many cells gets the ink that it lacks, in all directions."""
 
 
-@kernel
+@inner_kernel
 def _snap(value: float) -> float:
     # A grid hides the rounding that moving or scaling a drawing leaves. The odd offset keeps whole
     # and half pixels away from its edges.
@@ -43,7 +43,7 @@ def place(x: float, y: float, frame: Frame) -> tuple[float, float]:
     return _snap((x - frame[0]) * frame[2] + middle), _snap((y - frame[1]) * frame[3] + middle)
 
 
-@kernel
+@inner_kernel
 def _walk(points: Doubles, i: int, step: int, distance: float, frame: Frame) -> tuple[float, float, float]:
     """Go `distance` cells along a stroke from point `i`. Returns x, y and how far it got."""
     x, y = place(points[i, 0], points[i, 1], frame)
@@ -76,7 +76,7 @@ def deposit(field: Sums, x: float, y: float, direction: float, amount: float) ->
             field[cell[0], cell[1], np.uint64((low + 1) & (BINS - 1))] += int(share * high_share)
 
 
-@kernel
+@inner_kernel
 def _segment(field: Sums, points: Doubles, i: int, frame: Frame, sign: int) -> None:
     x0, y0 = place(points[i, 0], points[i, 1], frame)
     x1, y1 = place(points[i + 1, 0], points[i + 1, 1], frame)
@@ -100,7 +100,7 @@ def _segment(field: Sums, points: Doubles, i: int, frame: Frame, sign: int) -> N
         deposit(field, x0 + step_x * (k + 0.5), y0 + step_y * (k + 0.5), direction, amount)
 
 
-@kernel
+@inner_kernel
 def splat(field: Sums, points: Doubles, box: Doubles, first: int, frame: Frame, sign: int) -> None:
     """Add (`sign` 1) or remove (-1) a stroke's segments from the `first` on, and its dot if it is one."""
     for i in range(first, len(points) - 1):
@@ -119,8 +119,10 @@ def splat(field: Sums, points: Doubles, box: Doubles, first: int, frame: Frame, 
 def rebuild(field: Sums, points: Doubles, starts: Indices, boxes: Doubles, frame: Frame) -> None:
     """Fill the field afresh with the strokes `points[starts[i]:starts[i + 1]]`."""
     field.fill(0)
+    # Literal numbers would be types of their own, and compile `splat` once more.
+    first, sign = np.int64(0).item(), np.int64(1).item()
     for i in range(len(boxes)):
-        splat(field, points[starts[i] : starts[i + 1]], boxes[i], 0, frame, 1)
+        splat(field, points[starts[i] : starts[i + 1]], boxes[i], first, frame, sign)
 
 
 @kernel

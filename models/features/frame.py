@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from inkbus.models.arrays import Doubles, Indices
-from inkbus.models.jit import kernel
+from inkbus.models.jit import inner_kernel, kernel
 
 Frame = tuple[float, float, float, float]
 """The drawing's centre x and y, then field cells per unit of x and of y. A lone dot has scale 0."""
@@ -44,7 +44,7 @@ def stroke_boxes(points: Doubles, starts: Indices) -> Doubles:
     return boxes
 
 
-@kernel
+@inner_kernel
 def _size(boxes: Doubles, i: int) -> float:
     return float(max(boxes[i, 2] - boxes[i, 0], boxes[i, 3] - boxes[i, 1]))
 

@@ -9,7 +9,7 @@ from inkbus.models.arrays import Bytes, Indices, Sums
 from inkbus.models.features.field import BINS, SIZE
 from inkbus.models.features.graph import MASS, Graphs, StarGraph
 from inkbus.models.features.layout import QUADRANTS, pool
-from inkbus.models.jit import kernel
+from inkbus.models.jit import inner_kernel, kernel
 
 ORIENTATIONS = BINS // 2
 _MARGIN = 16
@@ -47,7 +47,7 @@ class Hog(Struct, frozen=True, tag="hog"):
         return Graphs(descriptors, places, counts), vectors
 
 
-@kernel
+@inner_kernel
 def _histograms(field: Bytes, pitch: int) -> np.typing.NDArray[np.uint16]:
     """For every cell, the ink in the `pitch`² cells that start there; flat (padded, padded, orientations)."""
     row = _PADDED * ORIENTATIONS
@@ -71,7 +71,7 @@ def _histograms(field: Bytes, pitch: int) -> np.typing.NDArray[np.uint16]:
     return folded
 
 
-@kernel
+@inner_kernel
 def _normalise(patch: Sums, out: Bytes) -> None:
     """Scale to a total of `MASS`. Rounding the running sum keeps the total exact."""
     total = 0
@@ -84,7 +84,7 @@ def _normalise(patch: Sums, out: Bytes) -> None:
         given = running >> 32
 
 
-@kernel
+@inner_kernel
 def _describe(field: Bytes, grid: int, cells: int, pitch: int, descriptors: Bytes, places: Bytes) -> int:
     histograms = _histograms(field, pitch)
     levels, ink = field.reshape(-1), np.empty(SIZE * SIZE, np.int32)

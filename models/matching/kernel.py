@@ -14,7 +14,7 @@ from typing import Any
 import numpy as np
 
 from inkbus.models.arrays import Bytes, Indices
-from inkbus.models.jit import kernel
+from inkbus.models.jit import inner_kernel, kernel
 from inkbus.models.matching import simd
 from inkbus.models.matching.simd import LANES
 
@@ -53,13 +53,13 @@ def overlaps(rows: Any, levels: Bytes, start: int, stop: int, bank: Bytes, at: t
     return sum0, sum1, sum2, sum3
 
 
-@kernel
+@inner_kernel
 def _gap(bank: Bytes, at: int, own: Any) -> Any:
     theirs = simd.load(bank, at)
     return simd.maximum(simd.reduce_by(theirs, own), simd.reduce_by(own, theirs))
 
 
-@kernel
+@inner_kernel
 def _affinity(overlap: Any, bank: Bytes, at: int, x: Any, y: Any) -> Any:
     return simd.reduce_by(overlap, simd.squared_length(_gap(bank, at, x), _gap(bank, at + LANES, y)))
 

@@ -47,9 +47,15 @@ def products(matrix: SignedBytes, vector: Bytes) -> Floats:
 
 @kernel
 def _judge(
-    vectors: Bytes, weights: SignedBytes, steps: Floats, biases: Floats, scores: Floats, classes: Indices
-) -> Mask:
-    labels, scribbles = scores.shape[1], np.empty(len(vectors), np.bool_)
+    vectors: Bytes,
+    weights: SignedBytes,
+    steps: Floats,
+    biases: Floats,
+    scores: Floats,
+    classes: Indices,
+    scribbles: Mask,
+) -> None:
+    labels = scores.shape[1]
     for i in range(len(vectors)):
         responses = products(weights, vectors[i])
         for row in range(len(responses)):
@@ -60,7 +66,6 @@ def _judge(
             closeness = max(0.0, BLEND - abs(finished - unfinished))
             scores[i, label] = max(finished, unfinished) + closeness**2 / (4 * BLEND)
         scribbles[i] = responses[-1] > 0
-    return scribbles
 
 
 @dataclass(frozen=True)
@@ -89,4 +94,6 @@ class SvmFilter:
         """The parts of a `Verdict`, with a row for each vector."""
         shape = len(vectors), len(self.weights) // 2
         scores, classes = np.empty(shape, np.float32), np.empty(shape, np.int64)
-        return scores, classes, _judge(vectors, self.weights, self.steps, self.biases, scores, classes)
+        scribbles = np.empty(len(vectors), np.bool_)
+        _judge(vectors, self.weights, self.steps, self.biases, scores, classes, scribbles)
+        return scores, classes, scribbles

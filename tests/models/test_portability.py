@@ -27,6 +27,7 @@ def note(event, arguments):
         print(os.environ["ORT_DISABLE_TELEMETRY"])
 sys.addaudithook(note)
 from inkbus.models import Model
+Model.load().recogniser.vectoriser.encoder.head(())
 """
     assert python("-c", watch, ORT_DISABLE_TELEMETRY="0").split() == ["1"]
 

@@ -13,7 +13,7 @@ import numpy as np
 
 from inkbus.models.arrays import Bytes, Doubles, Floats, Indices, Mask, SignedBytes
 from inkbus.models.features.graph import MASS
-from inkbus.models.jit import brief_kernel, kernel
+from inkbus.models.jit import brief_kernel, inner_kernel, kernel
 from inkbus.models.matching.kernel import affinities
 from inkbus.models.matching.svm import products
 from inkbus.models.recognition.recogniser import Scores
@@ -66,7 +66,7 @@ def _shortlist(
     return best, labels[:count], rows[: starts[count]], starts
 
 
-@kernel
+@inner_kernel
 def _rank(ranked: Indices, start: int, end: int, most: int, values: Floats, new: int) -> int:
     """Sort `new` into `ranked[start:end]` by falling value, keeping the `most` best. Returns the new end."""
     at = end
@@ -79,7 +79,7 @@ def _rank(ranked: Indices, start: int, end: int, most: int, values: Floats, new:
     return min(end + 1, start + most)
 
 
-@brief_kernel
+@inner_kernel
 def _misfit(forward: Bytes, backward: Bytes, k: int, nodes: int) -> float:
     """The worse of the two sides' means: neither drawing may have a part that the other lacks."""
     own = theirs = 0.0

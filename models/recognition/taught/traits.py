@@ -12,9 +12,9 @@ import numpy as np
 
 from inkbus.models.arrays import Bytes, Doubles
 from inkbus.models.features.encoder import Encoder
-from inkbus.models.features.field import drawn
 from inkbus.models.features.graph import StarGraph
 from inkbus.models.features.hog import ORIENTATIONS, Hog
+from inkbus.models.features.live import LiveField
 from inkbus.models.jit import brief_kernel
 from inkbus.models.recognition.recogniser import Recogniser, Scores
 from inkbus.models.recognition.storage import DEFAULT_FOLDER, ENCODER
@@ -67,7 +67,9 @@ class Reader:
 
     def of_ink(self, strokes: list[Doubles]) -> Traits:
         # A canvas drops repeated points, and an example must look as it did there.
-        field = drawn([points[np.r_[True, np.diff(points, axis=0).any(1)]] for points in strokes])
+        field = LiveField().follow(
+            dict(enumerate(s[np.r_[True, np.diff(s, axis=0).any(1)]] for s in strokes)), ()
+        )
         return Traits(self._code(field), HOG(field))
 
     def of_bytes(self, data: bytes) -> Traits | None:
