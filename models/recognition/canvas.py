@@ -1,6 +1,5 @@
 """One drawing in progress."""
 
-from collections import deque
 from collections.abc import Callable, Mapping
 from types import MappingProxyType
 
@@ -8,43 +7,18 @@ import numpy as np
 
 from inkbus.models.arrays import Doubles
 from inkbus.models.errors import InkError
-from inkbus.models.features.live import LiveField
 from inkbus.models.grouping.diagrams import DiagramScorer
 from inkbus.models.grouping.grouper import Grouper
 from inkbus.models.grouping.scenes import SceneScorer
 from inkbus.models.ink.points import Points, as_array, check_size
 from inkbus.models.jit import brief_kernel
-from inkbus.models.recognition.jobs import Job, Mode, Steps, run
+from inkbus.models.recognition.jobs import Job, Mode, run
+from inkbus.models.recognition.one_object import ObjectMode
 from inkbus.models.recognition.results import Options, Recognition
-from inkbus.models.recognition.scoring import Query, Scorer, Scores
-
-REMEMBERED_STATES = 5
-"""Ink states whose scores are kept, for undo, redo and a change of options."""
+from inkbus.models.recognition.scoring import Scorer
 
 _DEFAULTS = Options()
 _NO_POINTS = np.empty((0, 2))
-
-
-class ObjectMode:
-    """All the ink is one subject."""
-
-    def __init__(self) -> None:
-        self._field = LiveField()
-        self._known: deque[tuple[bytes, Scores]] = deque(maxlen=REMEMBERED_STATES)
-
-    def recognize(self, job: Job) -> Steps:
-        live, strokes = self._field, job.strokes.values()
-        field = live.follow(job.strokes, job.changed)
-        job.work.rebuilt = live.rebuilt
-        key = job.scorer.recogniser.view(field, strokes).tobytes()
-        for known, scores in self._known:
-            if known == key:
-                return job.scorer.decide(scores, job.options)
-        [scores] = yield [Query(field, strokes, live.is_dot, True, job.options)]
-        if live.lengthened and self._known:
-            self._known.popleft()  # That state was in mid-stroke, and will not return.
-        self._known.appendleft((key, scores))
-        return job.scorer.decide(scores, job.options)
 
 
 MODES: dict[str, Callable[[], Mode]] = {

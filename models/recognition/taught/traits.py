@@ -14,6 +14,7 @@ from inkbus.models.arrays import Bytes, Doubles
 from inkbus.models.features.encoder import Encoder
 from inkbus.models.features.graph import StarGraph
 from inkbus.models.features.hog import ORIENTATIONS, Hog
+from inkbus.models.features.joining import rejoined
 from inkbus.models.features.live import LiveField
 from inkbus.models.jit import brief_kernel
 from inkbus.models.recognition.recogniser import Recogniser, Scores
@@ -67,9 +68,8 @@ class Reader:
 
     def of_ink(self, strokes: list[Doubles]) -> Traits:
         # A canvas drops repeated points, and an example must look as it did there.
-        field = LiveField().follow(
-            dict(enumerate(s[np.r_[True, np.diff(s, axis=0).any(1)]] for s in strokes)), ()
-        )
+        lines = rejoined([points[np.r_[True, np.diff(points, axis=0).any(1)]] for points in strokes])
+        field = LiveField().follow(dict(enumerate(lines)), ())
         return Traits(self._code(field), HOG(field))
 
     def of_bytes(self, data: bytes) -> Traits | None:

@@ -1,0 +1,62 @@
+"""The default mode: the canvas shows one subject, perhaps with some clutter round it."""
+
+from collections import deque
+from collections.abc import Generator
+
+from inkbus.models.features.joining import rejoined
+from inkbus.models.features.live import LiveField
+from inkbus.models.features.subject import find_subject
+from inkbus.models.matching.confidence import SURE
+from inkbus.models.recognition.jobs import Job, Steps
+from inkbus.models.recognition.results import Recognition
+from inkbus.models.recognition.scoring import Query, Scores
+
+REMEMBERED_STATES = 5
+"""Ink states whose scores are kept, for undo, redo and a change of options."""
+SECOND_LOOK, PER_ZOOM = 0.65, 0.8
+"""A second look's probability counts `SECOND_LOOK * zoom ** PER_ZOOM` times against the first's: the more
+the clutter shrank the subject, the less likely it is a part of it."""
+
+_Looks = dict[int, Scores]
+"""One state's scores, by the hash of what the recogniser saw."""
+
+
+class ObjectMode:
+    def __init__(self) -> None:
+        self._field = LiveField()
+        self._known: deque[_Looks] = deque(maxlen=REMEMBERED_STATES)
+
+    def recognize(self, job: Job) -> Steps:
+        """Where the whole drawing gives no sure answer, it takes a second look at the subject alone."""
+        live, given, looks = self._field, list(job.strokes.values()), _Looks()
+        whole = Query(live.follow(job.strokes, job.changed), given, live.is_dot, True, job.options)
+        job.work.rebuilt = live.rebuilt
+        if (strokes := rejoined(given)) is not given:
+            whole = Query.of(strokes, options=job.options)
+        answer = yield from self._look(job, whole, looks)
+        if answer.labels and not answer.sure and (found := find_subject(strokes)):
+            second = yield from self._look(job, Query.of(found.strokes, options=job.options), looks)
+            if _belief(second) * SECOND_LOOK * found.zoom**PER_ZOOM > _belief(answer):
+                answer = second
+        if not job.work.cached:
+            if live.lengthened and self._known:
+                self._known.popleft()  # That state was in mid-stroke, and will not return.
+            self._known.appendleft(looks)
+        return answer
+
+    def _look(
+        self, job: Job, query: Query, looks: _Looks
+    ) -> Generator[list[Query], list[Scores], Recognition]:
+        key = hash(job.scorer.recogniser.view(query.field, query.strokes).tobytes())
+        for known in looks, *self._known:
+            if scores := known.get(key):
+                break
+        else:
+            [scores] = yield [query]
+        looks[key] = scores
+        return job.scorer.decide(scores, job.options)
+
+
+def _belief(answer: Recognition) -> float:
+    """Under a short list of labels, a high probability alone says little."""
+    return answer.labels[0].probability if answer.sure else min(answer.labels[0].probability, SURE)
