@@ -18,7 +18,7 @@ import numpy as np
 
 from benchmarks import common
 from benchmarks.common import heading, micros, row
-from benchmarks.teaching_weights import Ink, redrawn, unseen
+from benchmarks.teaching_weights import Ink, redrawn, tu_berlin
 from inkbus.daemon.teaching.examples import TaughtExamples
 from inkbus.daemon.teaching.store import Store
 from inkbus.models import Model, Options
@@ -114,15 +114,9 @@ def beside_dollar_p(model: Model, writers: list[Labelled], rounds: int, size: in
         row(count, percent(right), len(ours), *errors, *speeds, f"{speeds[1] / speeds[0]:.0f}")
 
 
-def losses(model: Model, pupils: list[Model], test: list[Drawing]) -> str:
+def losses(model: Model, pupils: list[Model], test: Labelled) -> str:
     """Points of top-1 that the built-in labels lose: the mean over the pupils, and the worst."""
-    options, right = [each.options(top=1) for each in (model, *pupils)], []
-    for drawing in test:
-        canvas = model.canvas()
-        for stroke in drawing.strokes:
-            canvas.add_stroke(stroke)
-        right.append([canvas.recognize(each).labels[0].label == drawing.label for each in options])
-    before, *after = 100 * np.mean(right, 0)
+    before, *after = (100 * np.mean(hits(each, test)) for each in (model, *pupils))
     return f"{before - np.mean(after):.2f} / {before - min(after):.2f}"
 
 
@@ -152,7 +146,22 @@ def things(labels: dict[str, list[Ink]], count: int) -> Iterator[tuple[Labelled,
         )
 
 
-def corrections(model: Model, writers: list[Labelled], test: list[Drawing], valid: list[Drawing]) -> None:
+def same_style(model: Model, things: dict[str, list[Ink]], built_in: Labelled) -> None:
+    """A user who teaches things draws the built-in ones in the same careful way."""
+    heading(
+        f"{len(things)} TU-Berlin things",
+        "Beside the built-in labels, %",
+        "Built-in labels in that style lose",
+    )
+    for count in 3, 20, 40:
+        pupil = taught(model, [(label, ink) for label, inks in things.items() for ink in inks[:count]])
+        tried = [(label, ink) for label, inks in things.items() for ink in inks[40:]]
+        row(
+            f"{count} examples each", percent(hits(pupil, tried)), losses(model, [pupil], built_in).split()[0]
+        )
+
+
+def corrections(model: Model, writers: list[Labelled], test: Labelled, valid: list[Drawing]) -> None:
     rng = np.random.default_rng(0)
     own = [[(STYLES[label], ink) for label, ink in writer if label in STYLES] for writer in writers]
     styles = []
@@ -208,7 +217,8 @@ def main() -> None:
     if given.part == "scale":
         at_scale(model, test, valid)
         return
-    writers, objects = gestures(given.data), unseen(given.data, model, 1)
+    test = [(str(drawing.label), drawing.strokes) for drawing in test[::5]]
+    writers, (objects, alike) = gestures(given.data), tu_berlin(given.data, model, 1)
     shares = "Alone", "Its probability", "Beside", "Sure of a taught label", "Right then", "Mirrors taken"
     heading("16 taught, %", *shares, "`test` loses, mean / worst")
     for count in 1, 3:
@@ -216,6 +226,7 @@ def main() -> None:
     for count in 1, 3:
         beside_built_in(model, f"TU-Berlin, {count} each", list(things(objects, count)), test)
     corrections(model, writers, test, valid)
+    same_style(model, objects, alike[::3])
 
 
 if __name__ == "__main__":

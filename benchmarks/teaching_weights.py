@@ -1,11 +1,10 @@
 """Fit the constants in models/taught: what each cue is worth, and the spread of the log-odds.
 
 Lessons are simulated with model-made symbols, and with TU-Berlin's labels that the default model has
-not seen. Quick, Draw!'s `valid` drawings, and other symbols, are what must not be mistaken
-for them. The gestures that benchmarks/teaching.py reports on take no part.
+not seen. What must not be mistaken for them are Quick, Draw!'s `valid` drawings, other symbols, and
+TU-Berlin's sketches of built-in labels. The gestures that benchmarks/teaching.py reports on take no part.
 """
 
-import re
 from collections import defaultdict
 from collections.abc import Iterator
 from pathlib import Path
@@ -18,33 +17,36 @@ from scipy.stats import logistic
 from benchmarks import common
 from inkbus.models import Model
 from inkbus.models.arrays import Doubles
-from inkbus.models.ink import read_drawings
 from inkbus.models.recognition.model import checked_strokes
 from inkbus.models.recognition.taught.likeness import CUES, SHORTLIST, compare
 from inkbus.models.recognition.taught.table import ExampleTable
 from inkbus.models.recognition.taught.traits import Reader, Traits
+from inkbus.models.training import default_data
 
 Ink = list[Doubles]
 Seen = tuple[Traits, float]
 """A drawing, and the model's doubt of its own best label for it."""
-LESSONS, LABELS, TRIES = 60, 16, 4
-"""Simulated users; labels that each teaches; drawings of each label that are then tried."""
+LESSONS, LABELS, TRIES, MOST = 40, 16, 4, 30
+"""Simulated users; labels that each teaches; drawings of each label that are then tried; and the
+most examples of a label."""
 OTHERS = 16
 """Drawings of built-in labels for each one of a taught label. It sets how easily a taught label wins."""
 NOTHING = SHORTLIST
 """The right answer for a drawing of something that was not taught."""
 
 
-def unseen(data: Path, model: Model, half: int) -> dict[str, list[Ink]]:
-    """Every other one of TU-Berlin's labels that are not the model's: half 0 to tune, half 1 to report."""
+def tu_berlin(data: Path, model: Model, half: int) -> tuple[dict[str, list[Ink]], list[tuple[str, Ink]]]:
+    """Things that the model has no label for, by name; and sketches of its own labels in the same style.
 
-    def plain(label: str | None) -> str:
-        return re.sub(r"\(.*\)|[^a-z]", "", str(label).lower())
-
-    known, found = set(map(plain, model.labels)), defaultdict(list)
-    for drawing in read_drawings([data / "tuberlin/traced.ndjson.gz"], lambda name: plain(name) not in known):
-        found[str(drawing.label)].append(drawing.strokes)
-    return {label: found[label] for label in sorted(found)[half::2]}
+    Every other one of each: half 0 to tune, half 1 to report.
+    """
+    unknown, built_in = defaultdict(list), []
+    for part, label, ink in default_data.tu_berlin(data, set(model.labels)):
+        if part == "unknown":
+            unknown[label].append(ink)
+        else:
+            built_in.append((label, ink))
+    return {label: unknown[label] for label in sorted(unknown)[half::2]}, built_in[half::2]
 
 
 def symbol(rng: np.random.Generator) -> Ink:
@@ -78,7 +80,7 @@ def trials(
     reader: Reader, sets: list[list[Seen]], others: list[Seen], rng: np.random.Generator
 ) -> Iterator[tuple[Doubles, int]]:
     """One user's: the shortlist's cues, and the place on it of the right label."""
-    counts, tried = rng.choice([[1, 1], [3, 3], [1, 8]]), [(each, -1) for each in others]
+    counts, tried = rng.choice([[1, 1], [3, 3], [1, 8], [10, MOST]]), [(each, -1) for each in others]
     taught, owners = [], []
     for label, drawings in enumerate(sets):
         count, order = rng.integers(*counts, endpoint=True), rng.permutation(len(drawings))
@@ -94,20 +96,21 @@ def trials(
 
 def simulate(data: Path) -> tuple[Doubles, np.ndarray]:
     rng, model = np.random.default_rng(0), Model.load()
-    reader = Reader(model.recogniser)
+    reader, even = Reader(model.recogniser), model.options(prior="even")
 
     def read(ink: Ink) -> Seen:
-        return reader.of_ink(checked_strokes(ink)), 1 - model.recognize(ink).labels[0].probability
+        return reader.of_ink(checked_strokes(ink)), 1 - model.recognize(ink, even).labels[0].probability
 
     built_in = [read(drawing.strokes) for drawing in common.quickdraw(data, "valid")]
-    things = [list(map(read, drawings)) for drawings in unseen(data, model, 0).values()]
+    unknown, alike = tu_berlin(data, model, 0)
+    things, same_style = [list(map(read, inks)) for inks in unknown.values()], [read(ink) for _, ink in alike]
     found = []
     for _ in range(LESSONS):
         symbols = [symbol(rng) for _ in range(LABELS)]
         strangers = [read(redrawn(symbol(rng), rng)) for _ in range(LABELS)]
         for sets, others in (
-            ([[read(redrawn(ink, rng)) for _ in range(8 + TRIES)] for ink in symbols], strangers),
-            ([things[i] for i in rng.permutation(len(things))[:LABELS]], []),
+            ([[read(redrawn(ink, rng)) for _ in range(MOST + TRIES)] for ink in symbols], strangers),
+            (things, [same_style[i] for i in rng.integers(len(same_style), size=OTHERS * LABELS * TRIES)]),
         ):
             others += [built_in[i] for i in rng.integers(len(built_in), size=OTHERS * LABELS * TRIES)]
             found += trials(reader, sets, others, rng)

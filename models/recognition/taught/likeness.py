@@ -36,11 +36,11 @@ MIRROR, MIRROR_SLACK = 40.0, 0.05
 @kernel
 def _shortlist(
     products: Floats, steps: Floats, owners: Indices, code: Bytes, wanted: Mask
-) -> tuple[Floats, Indices, Indices, Indices]:
+) -> tuple[Floats, Indices, Indices, Indices, Indices]:
     """Turns `products` into cosines.
 
     Returns each wanted label's best cosine, or -1; the best labels; their nearest rows, label after
-    label and the nearest first; and where each label's rows start.
+    label and the nearest first; where each label's rows start; and how many examples each has.
     """
     squares = 1.0
     for level in code:
@@ -56,14 +56,15 @@ def _shortlist(
         if best[label] >= 0:
             count = _rank(labels, 0, count, SHORTLIST, best, label)
     rows, starts = np.empty(count * NEIGHBOURS, np.int64), np.empty(count + 1, np.int64)
-    starts[0] = 0
+    starts[0], sizes = 0, np.zeros(count, np.int64)
     for k in range(count):
         end, label = starts[k], labels[k]
         for row in range(len(owners)):
             if owners[row] == label:
                 end = _rank(rows, starts[k], end, NEIGHBOURS, cosines, row)
+                sizes[k] += 1
         starts[k + 1] = end
-    return best, labels[:count], rows[: starts[count]], starts
+    return best, labels[:count], rows[: starts[count]], starts, sizes
 
 
 @inner_kernel
@@ -94,6 +95,7 @@ def _misfit(forward: Bytes, backward: Bytes, k: int, nodes: int) -> float:
 def _cues(
     rows: Indices,
     starts: Indices,
+    sizes: Indices,
     cosines: Floats,
     codes: SignedBytes,
     steps: Floats,
@@ -124,7 +126,7 @@ def _cues(
             misfit = min(misfit, _misfit(forward, backward, k, nodes[row]))
             mirror = min(mirror, _misfit(mirror_forward, mirror_backward, k, nodes[row]))
         cues[label, 0], cues[label, 1], cues[label, 3], cues[label, 4] = 1.0, 1 - cosine, misfit, doubt
-        cues[label, 2] = (1 - cosine) * math.log(starts[label + 1] - starts[label])
+        cues[label, 2] = (1 - cosine) * math.log(sizes[label])
         saved[label] = misfit - mirror
     return cues, saved
 
@@ -157,10 +159,10 @@ def compare(
     """Each `wanted` label's best cosine, the shortlist, its cues, and what mirroring would save it."""
     codes, steps, bank, nodes = examples.rows
     cosines = products(codes[: len(examples.owners)], traits.code)
-    best, labels, rows, starts = _shortlist(cosines, steps, examples.owners, traits.code, wanted)
+    best, labels, rows, starts, sizes = _shortlist(cosines, steps, examples.owners, traits.code, wanted)
     straight = affinities(*traits.graph, bank, rows, None)
     turned = affinities(*mirrored(*traits.graph), bank, rows, None)
-    return best, labels, *_cues(rows, starts, cosines, codes, steps, nodes, *straight, *turned, doubt)
+    return best, labels, *_cues(rows, starts, sizes, cosines, codes, steps, nodes, *straight, *turned, doubt)
 
 
 class Taught(NamedTuple):

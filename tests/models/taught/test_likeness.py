@@ -48,7 +48,9 @@ def test_the_cues_agree_with_plain_numpy(read, seed):
             min(misfit(graph, traits[row].graph) for row in near)
             for graph in (drawn.graph, mirrored(*drawn.graph))
         )
-        assert found == pytest.approx([1, distance, distance * np.log(len(near)), straight, 0.25], abs=1e-4)
+        assert found == pytest.approx(
+            [1, distance, distance * np.log((owners == label).sum()), straight, 0.25], abs=1e-4
+        )
         assert gain == pytest.approx(straight - turned, abs=1e-4)
 
 
