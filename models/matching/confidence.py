@@ -4,8 +4,9 @@ import math
 from dataclasses import dataclass
 
 import numpy as np
+from numpy.typing import ArrayLike
 
-from inkbus.models.arrays import Doubles, Floats
+from inkbus.models.arrays import Bytes, Doubles, Floats
 from inkbus.models.jit import brief_kernel
 
 SURE = 0.75
@@ -13,6 +14,9 @@ SURE = 0.75
 SURE_AMONG_ALL = 0.3
 """What it also needs among all labels. Under a short list, something else easily wins the first."""
 QUANTILES = 21
+DETAIL = 2.5
+"""What e times the ink is worth, in log-odds."""
+_LEVELS = np.linspace(0, 100, QUANTILES)
 
 
 @brief_kernel
@@ -36,11 +40,28 @@ def log_odds(logits: Floats, label: int) -> float:
     return float(logits[label] - peak - np.log(np.exp(others - peak).sum()))
 
 
+def detail(field: Bytes) -> float:
+    return math.log1p(int(field.sum()))
+
+
+def merit(odds: ArrayLike, enough: ArrayLike, details: ArrayLike) -> Doubles:
+    """How good a drawing of a label is, from its `log_odds` and its `detail`.
+
+    The plainest emblem of a thing has the best odds: a cat's bare head beats the whole cat, which is a little
+    like a tiger. So odds count only until they are `enough`, and detail decides from there on.
+    """
+    return np.asarray(np.multiply(DETAIL, details) - np.logaddexp(np.negative(odds), np.negative(enough)))
+
+
 @dataclass(frozen=True)
 class Percentiles:
     quantiles: Floats
-    """(labels, QUANTILES): evenly spaced quantiles of `log_odds` on each label's held-out drawings."""
+    """(labels, QUANTILES): evenly spaced quantiles of `merit` on each label's held-out drawings."""
+    enough: Floats | None = None
+    """For each label. Without it, as in formats 1 and 2, the quantiles are those of `log_odds` alone."""
 
-    def __call__(self, logits: Floats, label: int) -> float:
-        edges = self.quantiles[label]
-        return float(np.interp(log_odds(logits, label), edges, np.linspace(0, 100, len(edges))))
+    def __call__(self, logits: Floats, label: int, field: Bytes) -> float:
+        edges, value = self.quantiles[label], log_odds(logits, label)
+        if self.enough is not None:
+            value = float(merit(value, self.enough[label], detail(field)))
+        return float(np.interp(value, edges, _LEVELS))

@@ -62,6 +62,8 @@ class Recogniser:
     percentiles: Percentiles
     image_of: Callable[[list[Doubles]], Bytes] | None = None
     """Draws the strokes, for a descriptor that reads an image in place of the field."""
+    prior: Floats | None = None
+    """What is added to each label's logit for how often people draw it unasked."""
 
     def view(self, field: Bytes, strokes: Iterable[Doubles]) -> Bytes:
         """What the descriptor reads of a drawing."""

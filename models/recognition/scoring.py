@@ -38,6 +38,7 @@ class Selection(NamedTuple):
     built_in: Indices | None = None
     """Those of them that need matching."""
     is_own_set: bool = False
+    prior: Floats | None = None
 
 
 class Scorer:
@@ -50,6 +51,7 @@ class Scorer:
         self.taught = taught
         self._selections: WeakKeyDictionary[Options, Selection] = WeakKeyDictionary()
         self._everything = Selection(np.ones(len(vocabulary.labels), np.bool_), None)
+        self._everyday = self._everything._replace(prior=recogniser.prior)
 
     def score(self, queries: Sequence[Query], seconds: dict[str, float] | None = None) -> list[Scores]:
         """Adds to `seconds` how long each stage took."""
@@ -81,12 +83,13 @@ class Scorer:
         sure = sure and not (doubtful or scores.is_dot)
         if target is None:
             return Recognition(guesses, sure)
-        rank, percentile = 1 + int((logits > logits[target]).sum()), self._percentile(logits, target)
+        rank = 1 + int((logits > logits[target]).sum())
+        percentile = self._percentile(scores, logits, target, selection.prior)
         return Recognition(guesses, sure, Target(labels[target], rank, float(among_all[target]), percentile))
 
     def select(self, options: Options) -> Selection:
         if options.labels is None and not options.exclude and options.target is None:
-            return self._everything
+            return self._everything if options.prior == "even" else self._everyday
         selection = self._selections.get(options)
         if selection is None:
             selection = self._selections[options] = self._select(options)
@@ -95,8 +98,11 @@ class Scorer:
     def _select(self, options: Options) -> Selection:
         find, labels = self.vocabulary.find, self.vocabulary.labels
         target = None if options.target is None else find(options.target)
+        # Whoever names labels or a target has told people what to draw.
+        usual = "everyday" if options.labels is None and options.target is None else "even"
+        prior = self.recogniser.prior if (options.prior or usual) == "everyday" else None
         if options.labels is None and not options.exclude:
-            return self._everything._replace(target=target)
+            return self._everything._replace(target=target, prior=prior)
         wanted = np.full(len(labels), options.labels is None)
         for names, value in (options.labels or (), True), (options.exclude, False):
             wanted[[number for number in map(find, names) if number is not None]] = value
@@ -107,26 +113,26 @@ class Scorer:
             and all(labels[number] in self.taught.counts for number in built_in)
         )
         needs_matching = len(built_in) > 1 and not is_own_set
-        return Selection(wanted, target, allowed, built_in if needs_matching else None, is_own_set)
+        return Selection(wanted, target, allowed, built_in if needs_matching else None, is_own_set, prior)
 
     def _logits(self, scores: Scores, selection: Selection) -> tuple[Floats, Floats, bool]:
         """Those of all labels and of the allowed ones, and whether the drawing is a scribble."""
-        allowed, taught = selection.allowed, self.taught
+        allowed, prior, taught = selection.allowed, selection.prior, self.taught
         if taught is not None and selection.is_own_set and selection.target is None:
             odds, own_odds = taught.odds(scores, _USUAL_DOUBT, selection.wanted)
             # One more logit, of 0, stands for all the built-in labels.
             return np.concatenate((odds, _ZERO)), own_odds[allowed], False
         scores = self.recogniser.matched(scores, selection.built_in)
-        logits = own = scores.logits
+        logits = own = scores.logits if prior is None else scores.logits + prior
         if allowed is not None:
             own = before = logits[selection.wanted[: len(logits)]]
             if selection.built_in is not None and scores.allowed_logits is not None:
-                own = scores.allowed_logits
+                own = scores.allowed_logits + (0 if prior is None else prior[selection.built_in])
                 if taught is not None:  # Their own shortlist divides their chance anew, but keeps its sum.
                     own = own + np.float32(log_total(before)[0] - log_total(own)[0])
         if taught is None:
             return logits, own, scores.verdict.scribble
-        total, doubt = log_total(logits)
+        total, doubt = log_total(logits)[0], log_total(scores.logits)[1]
         odds, own_odds = taught.odds(scores, doubt, selection.wanted)
         logits = merge(logits, odds, total)
         if allowed is None:
@@ -136,8 +142,9 @@ class Scorer:
         # A signature looks like a scribble to the model, and is none once it has been taught.
         return logits, own, scores.verdict.scribble and odds.max() < 0
 
-    def _percentile(self, logits: Floats, label: int) -> float:
+    def _percentile(self, scores: Scores, logits: Floats, label: int, prior: Floats | None) -> float:
         built_in = len(self.recogniser.labels)
         if label < built_in:
-            return self.recogniser.percentiles(logits[:built_in], label)
+            even = logits[:built_in] if prior is None else logits[:built_in] - prior
+            return self.recogniser.percentiles(even, label, scores.field)
         return 50 + 50 * math.tanh((log_odds(logits, label) - MEDIAN_ODDS) / (2 * ODDS_SPREAD))

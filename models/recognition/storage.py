@@ -28,7 +28,8 @@ from inkbus.models.papers.li2013 import stored
 from inkbus.models.recognition.recogniser import Recogniser
 
 DEFAULT_FOLDER = Path(__file__).parents[1] / "default"
-OWN_FORMAT, PAPER_FORMAT = 1, 2
+FIRST_FORMAT, PAPER_FORMAT, OWN_FORMAT = 1, 2, 3
+"""Format 3 is format 1 with two more arrays, `enough` and `prior`."""
 MANIFEST, ARRAYS, ENCODER = "model.json", "arrays.npz", "encoder.onnx"
 _LOCK = ".inkbus-saving.lock"
 _LEFTOVER = re.compile(r"\.inkbus-[0-9a-f]{16}\.(draft|new)")
@@ -59,7 +60,7 @@ class _Paper(_Manifest):
     paper: stored.Settings
 
 
-_MANIFESTS: dict[int, type[_Own | _Paper]] = {OWN_FORMAT: _Own, PAPER_FORMAT: _Paper}
+_MANIFESTS: dict[int, type[_Own | _Paper]] = {FIRST_FORMAT: _Own, OWN_FORMAT: _Own, PAPER_FORMAT: _Paper}
 
 
 def load(folder: Path) -> Recogniser:
@@ -70,7 +71,7 @@ def load(folder: Path) -> Recogniser:
         version = msgspec.json.decode(text, type=_Format).format
         if version not in _MANIFESTS:
             raise ValueError(
-                f"it has format {version}, and this inkbus reads up to {PAPER_FORMAT}; upgrade inkbus"
+                f"it has format {version}, and this inkbus reads up to {OWN_FORMAT}; upgrade inkbus"
             )
         return _assemble(folder, msgspec.json.decode(text, type=_MANIFESTS[version]))
     except (msgspec.DecodeError, UnicodeDecodeError) as error:
@@ -102,14 +103,16 @@ def _assemble(folder: Path, manifest: _Own | _Paper) -> Recogniser:
             raise ValueError(f"`{name}` in {ARRAYS} does not fit {MANIFEST}")
         return np.ascontiguousarray(found)
 
-    def percentiles() -> Percentiles:
-        return Percentiles(array("quantiles", np.float32, labels, QUANTILES))
-
     labels = len(manifest.labels)
     if len(set(manifest.labels)) != labels:
         raise ValueError(f"a label stands twice in {MANIFEST}")
+    enough, prior = (
+        array(name, np.float32, labels) if manifest.format == OWN_FORMAT else None
+        for name in ("enough", "prior")
+    )
+    percentiles = Percentiles(array("quantiles", np.float32, labels, QUANTILES), enough)
     if isinstance(manifest, _Paper):
-        return stored.assemble(manifest.labels, manifest.paper, array, percentiles())
+        return stored.assemble(manifest.labels, manifest.paper, array, percentiles)
     descriptor, fused = manifest.descriptor, manifest.ranking
     vectoriser = Vectoriser(descriptor, Encoder(read(ENCODER)) if ENCODER in manifest.sha256 else None)
     rows, graphs = 2 * labels + 1, 2 * labels * fused.prototypes_per_class
@@ -127,7 +130,7 @@ def _assemble(folder: Path, manifest: _Own | _Paper) -> Recogniser:
         fused.prototypes_per_class,
     )
     ranking = FusedRanking(prototypes, fused.shortlist, fused.gains)
-    return Recogniser(manifest.labels, vectoriser, svm, ranking, percentiles())
+    return Recogniser(manifest.labels, vectoriser, svm, ranking, percentiles, prior=prior)
 
 
 def check_destination(folder: Path) -> None:
@@ -160,7 +163,10 @@ def _take_apart(recogniser: Recogniser) -> tuple[_Manifest, dict[str, Any]]:
     if not (isinstance(descriptor, Hog) and isinstance(svm, SvmFilter) and isinstance(ranking, FusedRanking)):
         raise ModelError("a model folder holds only inkbus's own descriptors, filters and rankings")
     fused = _Fused(ranking.shortlist, ranking.prototypes.per_class, ranking.gains)
-    return _Own(OWN_FORMAT, descriptor, fused, labels=recogniser.labels), {
+    enough, prior, later = recogniser.percentiles.enough, recogniser.prior, {}
+    if enough is not None:
+        later = {"enough": enough, "prior": np.zeros_like(enough) if prior is None else prior}
+    return _Own(OWN_FORMAT if later else FIRST_FORMAT, descriptor, fused, labels=recogniser.labels), later | {
         "svm_weights": svm.weights,
         "svm_steps": svm.steps,
         "svm_biases": svm.biases,

@@ -5,6 +5,7 @@ from array import array
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import cache
 from itertools import pairwise
 from os import PathLike
 
@@ -14,6 +15,8 @@ from inkbus.models.arrays import Bytes, Doubles, Floats, Indices, Mask
 from inkbus.models.errors import InkError, TrainingError
 from inkbus.models.features.field import SHAPE
 from inkbus.models.ink import Drawing, read_drawings
+from inkbus.models.ink.folders import Skip
+from inkbus.models.labels import label_key, tidied
 from inkbus.models.progress import Progress, silent
 from inkbus.models.training.augment import Variation, varied_fields
 
@@ -81,18 +84,20 @@ def read_corpus(
     extra: Paths = (),
     labels: Sequence[str] | None = None,
     progress: Progress = silent,
+    on_skip: Skip | None = None,
 ) -> tuple[Corpus, tuple[str, ...]]:
     """The first `per_label` drawings of each label, and the labels in order.
 
     Drawings in `extra` join where their label agrees with one in `paths`. Given `labels`, no others are read.
+    Labels that differ only in case or the like are one, spelt as it first comes.
     """
     numbers = {label: number for number, label in enumerate(labels or ())}
 
     def examples() -> Iterator[tuple[list[Doubles], int, bool]]:
-        for drawing, label in _first_of_each(paths, per_label, numbers if labels else None, progress):
+        for drawing, label in _first_of_each(paths, per_label, labels, progress, on_skip):
             yield drawing.strokes, numbers.setdefault(label, len(numbers)), True
         by_spelling = {spelling(label): number for label, number in numbers.items()}
-        for drawing, label in _first_of_each(extra, per_label, None, progress):
+        for drawing, label in _first_of_each(extra, per_label, None, progress, on_skip):
             number = numbers.get(label, by_spelling.get(spelling(label)))
             if number is not None:
                 yield drawing.strokes, number, False
@@ -106,27 +111,27 @@ def read_corpus(
 
 
 def _first_of_each(
-    paths: Paths, limit: int, only: dict[str, int] | None, progress: Progress
+    paths: Paths, limit: int, only: Sequence[str] | None, progress: Progress, on_skip: Skip | None
 ) -> Iterator[tuple[Drawing, str]]:
-    taken: Counter[str | None] = Counter()
-    lines = 0
+    taken: Counter[str] = Counter()
+    lines, key_of, spelt = 0, cache(label_key), {label_key(label): label for label in only or ()}
 
     def wanted(label: str | None) -> bool:
         nonlocal lines
         lines += 1
         if lines % 1000 == 0:
             progress("Reading drawings", lines, None)
-        return taken[label] < limit and (only is None or label is None or label in only)
+        return label is None or (taken[key_of(label)] < limit and (only is None or key_of(label) in spelt))
 
-    for drawing in read_drawings(paths, wanted):
-        if not drawing.label:
+    for drawing in read_drawings(paths, wanted, on_skip):
+        if not drawing.label or not (key := key_of(drawing.label)):
             raise InkError(
                 f"{drawing.path}:{drawing.line}: the drawing has no `word` to learn it under; "
                 "give it one, or put it in a folder named after its label"
             )
         if drawing.strokes:
-            taken[drawing.label] += 1
-            yield drawing, drawing.label
+            taken[key] += 1
+            yield drawing, spelt.setdefault(key, tidied(drawing.label))
 
 
 def spelling(label: str) -> str:

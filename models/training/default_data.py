@@ -1,11 +1,11 @@
 """What the default model learns from beside Quick, Draw!: TU-Berlin under our labels, and made drawings.
 
-`python -m inkbus.models.training.default_data DATA OUTPUT` writes the four files of `PARTS`.
+`python -m inkbus.models.training.default_data DATA OUTPUT` writes the files of `PARTS`, and `everyday.json`.
 """
 
 import json
 import sys
-from collections import defaultdict
+from collections import Counter
 from collections.abc import Callable, Iterator
 from functools import partial
 from pathlib import Path
@@ -15,6 +15,7 @@ import numpy as np
 from inkbus.disk import atomic
 from inkbus.models.ink import read_drawings
 from inkbus.models.training.corpus import spelling
+from inkbus.models.training.everyday import everyday_weights
 from inkbus.models.training.made import people, scenery, signs
 from inkbus.models.training.made.pen import Random, Strokes
 from inkbus.models.training.made.writing import Writer
@@ -69,8 +70,8 @@ Item = tuple[str, str, Strokes]
 """A part, a label and a drawing."""
 
 
-def _tu_berlin(data: Path, labels: set[str]) -> Iterator[Item]:
-    by_spelling, seen = {spelling(label): label for label in labels}, defaultdict[str, int](int)
+def tu_berlin(data: Path, labels: set[str]) -> Iterator[Item]:
+    by_spelling, seen = {spelling(label): label for label in labels}, Counter[str]()
     for drawing in read_drawings([data / "tuberlin/traced.ndjson.gz"]):
         name = str(drawing.label)
         seen[name] += 1
@@ -116,12 +117,17 @@ def write(data: Path, output: Path) -> None:
         if drawing.label in ("face", "smiley face"):
             faces.append(drawing.strokes)
     lines: dict[str, list[bytes]] = {part: [] for part in PARTS}
-    for part, label, strokes in (*_tu_berlin(data, labels), *_made(data, faces, np.random.default_rng(0))):
+    for part, label, strokes in (*tu_berlin(data, labels), *_made(data, faces, np.random.default_rng(0))):
         lines[part].append(_line(label, strokes))
+        if part == "added":
+            labels.add(label)
     output.mkdir(parents=True, exist_ok=True)
     for part, what in PARTS.items():
         atomic.write(output / f"{part}.ndjson", b"".join(lines[part]))
         print(f"{output / part}.ndjson: {len(lines[part])} {what}")
+    pages = read_drawings([data / "scenes/valid.ndjson.gz"])
+    weights = everyday_weights(sorted(labels), Counter(each.label for page in pages for each in page.objects))
+    atomic.write(output / "everyday.json", json.dumps(weights, indent=0).encode())
 
 
 if __name__ == "__main__":

@@ -26,7 +26,7 @@ from inkbus.models.workers import Workers
 
 DESCRIPTOR = Hog()
 SHORTLIST = 5
-VARIATION = Variation(warp=0.8, pen=0.4)
+VARIATION = Variation(warp=0.8, pen=0.4, habits=0.8)
 """Without mirror images, which may be another label."""
 COPIES, FEWEST, PLENTY = 2, 100, 700
 """A label gets `COPIES` finished samples a drawing, but at least `FEWEST`, and no copies past `PLENTY`."""

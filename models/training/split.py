@@ -8,6 +8,7 @@ import numpy as np
 from inkbus.models.arrays import Indices
 from inkbus.models.errors import TrainingError
 from inkbus.models.ink import Drawing
+from inkbus.models.ink.folders import Skip
 from inkbus.models.progress import Progress, silent
 from inkbus.models.training.corpus import Corpus, Paths, read_corpus
 
@@ -27,6 +28,8 @@ class Split:
     held: Indices
     turns: Indices | None = None
     """For each drawing of `corpus`, the rotation that holds it out. None with a separate `held_corpus`."""
+    unknown: Corpus | None = None
+    """Drawings of things that the model has no label for."""
 
     def rotations(self) -> list["Split"]:
         """This split, and as many others as a fair report needs. No drawing is held out twice."""
@@ -56,13 +59,14 @@ def read(
     per_label: int = 1000,
     seed: int = 0,
     progress: Progress = silent,
+    on_skip: Skip | None = None,
 ) -> Split:
-    corpus, labels = read_corpus(paths, per_label, extra, progress=progress)
+    corpus, labels = read_corpus(paths, per_label, extra, progress=progress, on_skip=on_skip)
     if len(labels) < 2:
         raise TrainingError(f"a model needs two labels or more, and all the drawings are of {labels[0]!r}")
     everything = np.arange(len(corpus))
     if valid:
-        held_corpus, _ = read_corpus(valid, MAX_HELD_OUT, labels=labels, progress=progress)
+        held_corpus, _ = read_corpus(valid, MAX_HELD_OUT, labels=labels, progress=progress, on_skip=on_skip)
         return Split(labels, corpus, everything, held_corpus, np.arange(len(held_corpus)))
     rng, turns = np.random.default_rng(seed), np.full(len(corpus), -1)
     for number, label in enumerate(labels):

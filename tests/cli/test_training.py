@@ -29,6 +29,27 @@ def test_a_folder_a_label_of_five_files_is_enough(tmp_path):
     assert [model.recognize(strokes).labels[0].label for strokes in MIRRORED.values()] == list(MIRRORED)
 
 
+def test_a_model_has_a_prior_only_if_it_is_given_one(tmp_path):
+    drawings, weights = write_set(tmp_path / "a.ndjson", {"house": HOUSE, "sun": SUN}, 4), tmp_path / "w.json"
+    command = "train", drawings, "--valid", drawings, "--output", tmp_path / "out"
+
+    def house_odds(prior):
+        model = Model.load(tmp_path / "out")
+        shares = dict(model.recognize(HOUSE, model.options(prior=prior)).labels)
+        return shares["house"] / shares["sun"]
+
+    run(*command)
+    assert (plain := house_odds("everyday")) == house_odds("even")
+    weights.write_text('{"Sun": 4}', encoding="utf-8-sig")
+    run(*command, "--everyday", weights, "--unknown", write_set(tmp_path / "b.ndjson", MIRRORED, 4))
+    assert house_odds("even") / house_odds("everyday") == pytest.approx(4, rel=1e-3)
+    assert house_odds("even") < plain
+    for text, cause in ('{"moon": 2}', "no drawing is labelled 'moon'"), ('{"sun": 0}', "weights from 0.01"):
+        weights.write_text(text)
+        with pytest.raises(ValueError, match=cause):
+            run(*command, "--everyday", weights)
+
+
 @pytest.mark.parametrize("method", ["inkbus", "paper"])
 def test_a_cluster_trains_the_same_model_as_this_machine(tmp_path, cluster, method):
     from distributed import Client, get_task_stream

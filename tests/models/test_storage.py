@@ -5,6 +5,7 @@ import shutil
 import signal
 import sys
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -66,7 +67,7 @@ def test_a_manifest_that_does_not_fit_is_refused(folder, change, cause):
 
 
 def test_pickled_arrays_are_not_loaded(folder):
-    np.savez(folder / "arrays.npz", svm_weights=np.array([{}], object))
+    np.savez(folder / "arrays.npz", **dict.fromkeys(("quantiles", "enough"), np.array([{}], object)))
     reseal(folder, "arrays.npz")
     with pytest.raises(ModelError, match="allow_pickle=False"):
         Model.load(folder)
@@ -136,3 +137,14 @@ def test_a_save_that_is_killed_leaves_the_old_model_or_the_new(model, tmp_path, 
         assert not list(folder.glob(".*"))
     assert list(dict.fromkeys(found)) == [old.labels if had_one else None, new.labels]
     assert sorted(path.name for path in folder.iterdir()) == ["arrays.npz", "model.json"]
+
+
+def test_a_model_of_format_1_answers_as_it_did_and_is_saved_as_it_was(tmp_path):
+    """Version 0.2.0 wrote it, and gave these figures."""
+    shutil.unpack_archive(Path(__file__).with_name("format-1.zip"), tmp_path / "old")
+    Model.load(tmp_path / "old").save(tmp_path / "new")
+    for name in "old", "new":
+        model = Model.load(tmp_path / name)
+        target = model.recognize(HOUSE, model.options(target="house")).target
+        assert target == ("house", 1, pytest.approx(0.99916, abs=1e-5), pytest.approx(75.52, abs=0.01))
+    assert json.loads((tmp_path / "new" / "model.json").read_text())["format"] == 1

@@ -62,3 +62,9 @@ def test_what_cannot_be_learned_is_named(tmp_path, text, error, cause):
     (tmp_path / "a.ndjson").write_text(text)
     with pytest.raises(error, match=cause):
         split.read([tmp_path])
+
+
+def test_spellings_of_one_label_are_learned_as_one(tmp_path):
+    names = "Café", "cafe\u0301", "CAFÉ\u200b", "sun"
+    corpus, labels = read_corpus([write_set(tmp_path / "a.ndjson", dict.fromkeys(names, HOUSE), 2)], 5)
+    assert (labels, np.bincount(corpus.targets).tolist()) == (("Café", "sun"), [5, 2])
