@@ -23,6 +23,7 @@ from inkbus.cli import (
     status,
     taught,
     teach,
+    tidy,
     train,
     watch,
     web,
@@ -42,7 +43,7 @@ app = typer.Typer(
 for command in (
     *(serve.serve, web.web, names.names, status.status, keys.keys, proxy.proxy),
     *(demo.demo, pen.pen, replay.replay, watch.watch, teach.teach, forget.forget, taught.taught),
-    *(recognize.recognize, explain.explain, index.index, search.search),
+    *(recognize.recognize, tidy.tidy, explain.explain, index.index, search.search),
     *(evaluate.evaluate, train.train, train.train_encoder),
 ):
     app.command()(command)
