@@ -53,6 +53,19 @@ class BaseClient(Linked[L], Generic[L, C]):
         return self._connection.ask(request, replies.Retrieval)
 
     @call
+    def tidy(
+        self,
+        strokes: Strokes,
+        format: str = "svg",
+        *,
+        keep: Iterable[int] = (),
+        **options: Unpack[LabelOptions],
+    ) -> Steps[str]:
+        """A drawing as a clean diagram, in `svg` or `excalidraw`. The strokes numbered in `keep` stay ink."""
+        request = requests.Tidy(**_fields(strokes, format=format, keep=keep, **options))
+        return (yield from self._connection.ask(request, replies.Tidied)).document
+
+    @call
     def fetch(self, index: str, item: str) -> Steps[replies.Item]:
         """The thumbnail, strokes or SVG of a retrieval's result."""
         return self._connection.ask(requests.Fetch(index=index, item=item), replies.Item)

@@ -2,7 +2,9 @@
 
 import time
 from dataclasses import dataclass
+from functools import partial
 
+from inkbus.daemon.canvases.encoding import tidied
 from inkbus.daemon.canvases.registry import Registry
 from inkbus.daemon.canvases.scheduler import Scheduler
 from inkbus.daemon.canvases.session import Session
@@ -87,6 +89,11 @@ class Dispatcher:
                 return Closed(id=request.id, canvas=request.canvas)
             case requests.Recognize():
                 self.scheduler.owe(self._nameless(peer, request), peer, request.id, arrived, True)
+            case requests.Tidy():
+                request.mode = "diagram"
+                session = self._nameless(peer, request)
+                session.reply_to = partial(tidied, session.ledger, request.format, request.keep or ())
+                self.scheduler.owe(session, peer, request.id, arrived, True)
             case requests.Fetch():
                 self.searches.fetch(peer, request)
             case requests.Describe():
@@ -109,6 +116,7 @@ class Dispatcher:
         if not held:
             self.searches.check_names(asked.indexes or (), "indexes")
         options = self.teaching.examples.options(asked, held)
+        self.scheduler.warm_up(self.teaching.examples.model, options.mode)
         if asked.retrieves:
             self.searches.prepare()
         return asked, options
@@ -134,7 +142,7 @@ class Dispatcher:
         session.seq, session.version = seq, session.version + 1
         return session
 
-    def _nameless(self, peer: bytes, request: requests.Recognize) -> Session:
+    def _nameless(self, peer: bytes, request: requests.Recognize | requests.Tidy) -> Session:
         self.scheduler.check_room(peer)
         session = Session("", "", "", self.teaching.examples.model)
         session.configure(*self._options(request))

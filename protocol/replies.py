@@ -65,6 +65,10 @@ class Item(Message, kw_only=True):
     title: str | None = None
 
 
+class Tidied(Message, kw_only=True):
+    document: str
+
+
 class Taught(Message, kw_only=True):
     """The example is on the disk."""
 
@@ -135,4 +139,4 @@ class Error(Message, kw_only=True):
 
 
 Update = Recognition | Retrieval | Ink | Closed
-Reply = Update | Opened | Item | Taught | Forgotten | Listing | Examples | Description | Error
+Reply = Update | Opened | Item | Tidied | Taught | Forgotten | Listing | Examples | Description | Error

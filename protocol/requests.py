@@ -1,6 +1,6 @@
 """What a client sends."""
 
-from typing import Annotated
+from typing import Annotated, Literal
 
 from msgspec import Meta, Struct
 
@@ -141,6 +141,15 @@ class Recognize(WithOptions, kw_only=True):
     strokes: Strokes
 
 
+class Tidy(WithOptions, kw_only=True):
+    """Make a whole drawing into a clean diagram, whatever its `mode`."""
+
+    strokes: Strokes
+    format: Literal["svg", "excalidraw"] = "svg"
+    keep: Group | None = None
+    """The places of strokes whose objects stay as they were drawn."""
+
+
 class Describe(Message, kw_only=True):
     pass
 
@@ -177,5 +186,5 @@ class Export(Message, kw_only=True):
     """The `next` of the page before."""
 
 
-Drawing = Open | Stroke | Cancel | Erase | Undo | Redo | Clear | Configure | Sync | Close | Recognize
+Drawing = Open | Stroke | Cancel | Erase | Undo | Redo | Clear | Configure | Sync | Close | Recognize | Tidy
 Request = Drawing | Fetch | Teach | Forget | ListTaught | Export | Describe

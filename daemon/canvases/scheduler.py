@@ -7,17 +7,17 @@ the load grows it is the chunks that wait, and more of them share one answer.
 import math
 import os
 import time
-from collections.abc import Callable, Collection
+from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor, wait
 from typing import NamedTuple
 
-from inkbus.daemon.canvases.encoding import to_reply
 from inkbus.daemon.canvases.fair_queue import FairQueue
 from inkbus.daemon.canvases.session import Answered, Session
 from inkbus.daemon.transport.transport import Transport
-from inkbus.models import Model
+from inkbus.models import Model, Options
 from inkbus.models.recognition.jobs import Job, run
 from inkbus.protocol.codec import encode
+from inkbus.protocol.replies import Recognition, Tidied
 
 BATCH = 8
 """Canvases recognised together. A pen-up may have to wait for one batch, and then for its own."""
@@ -35,26 +35,42 @@ _MAX_WORKERS = 3
 _LEAST_WEIGHT = 3000
 """What a drawing that waits without an open canvas counts as, in points."""
 _WAITING_POINTS = 3_000_000
+_SAMPLE = [[(0, 0), (9, 9)], [(0, 9), (9, 0)]]
 
 
-class _Task(NamedTuple):
-    """A canvas's state on its way to an answer, and who waits for it."""
+class _Task:
+    """A canvas's state on its way to an answer. It takes over those who wait for one."""
 
-    session: Session
-    version: int
-    seq: int
-    waiting: dict[bytes, int | None]
-    arrivals: list[float]
-    prepare: Callable[[], Job]
+    def __init__(self, session: Session) -> None:
+        self.session, self.version, self.seq = session, session.version, session.seq
+        self.waiting, self.arrivals = session.waiting, session.arrivals
+        session.waiting, session.arrivals, session.is_urgent = {}, [], False
+        self.prepare = session.snapshot()
+        self.job: Job
+        self.reply: Recognition | Tidied | Exception | None = None
 
 
-_Outcome = tuple[list[Job | Exception], float]
-"""A batch's jobs, and the seconds that preparing each took."""
+def _recognize(tasks: list[_Task]) -> None:
+    """The one way in which the daemon recognises, on whichever thread."""
+    for task in tasks:
+        start = time.perf_counter()
+        try:
+            task.job = task.prepare()
+            task.job.work.seconds["ink"] = time.perf_counter() - start
+        except Exception as error:
+            task.reply = error
+    prepared = [task for task in tasks if task.reply is None]
+    run([task.job for task in prepared])
+    for task in prepared:
+        try:
+            task.reply = task.session.reply_to(task.job)
+        except Exception as error:
+            task.reply = error
 
 
 class _Running(NamedTuple):
     tasks: list[_Task]
-    outcome: Future[_Outcome]
+    call: Future[None]
     began: float
 
 
@@ -102,6 +118,7 @@ class Scheduler:
         self._pools = self._quick, self._scenes, self._slow
         self._queued: dict[Session, FairQueue[Session]] = {}
         self._running: dict[Session, _Running] = {}
+        self._warm = {"object"}
         self._drawing: set[str] = set()
         self._is_crowded, self._counted = False, 0.0
 
@@ -127,6 +144,12 @@ class Scheduler:
         for pool in self._scenes, self._slow:
             pool.urgent.check_room(peer, _WAITING_POINTS, "their recognitions")
 
+    def warm_up(self, model: Model, mode: str) -> None:
+        """A mode's kernels are loaded, or compiled, only once a canvas is opened in it."""
+        if mode not in self._warm:
+            self._warm.add(mode)
+            self._scenes.executor.submit(model.recognize, _SAMPLE, Options(mode=mode))
+
     def owe(self, session: Session, peer: bytes, id: int | None, arrived: float, is_urgent: bool) -> None:
         session.waiting[peer] = id
         session.arrivals.append(arrived)
@@ -151,21 +174,22 @@ class Scheduler:
             ):
                 self._start(pool, self._take(pool))
         if here:
-            outcome = _recognize(here)
+            _recognize(here)
             if earlier and not all(task.session.name for task in here):
-                wait([batch.outcome for batch in earlier])  # Replies to `recognize` keep their order.
+                wait([batch.call for batch in earlier])  # Replies to `recognize` keep their order.
                 self._collect()
-            self._deliver(here, outcome)
+            self._deliver(here)
 
     def end(self, session: Session) -> None:
         """A canvas is closing. It gets its last answer first, unless that takes long."""
         if (batch := self._running.get(session)) is not None and batch in self._quick.running:
-            wait([each.outcome for each in self._quick.running])
+            wait([each.call for each in self._quick.running])
             self._collect()
         if (queue := self._queued.pop(session, None)) is not None:
             queue.remove(session)
             if session.waiting and self._pool_of(session) is self._quick:
-                self._deliver(tasks := [_task(session)], _recognize(tasks))
+                _recognize(tasks := [_Task(session)])
+                self._deliver(tasks)
         session.ended = True
         self._queue(session)
 
@@ -179,7 +203,7 @@ class Scheduler:
         deadline = time.monotonic() + seconds
         while (self._queued or self._running) and time.monotonic() < deadline:
             self.work()
-            wait([batch.outcome for batch in self._running.values()], 0.01)
+            wait([batch.call for batch in self._running.values()], 0.01)
 
     def close(self) -> None:
         for pool in self._pools:
@@ -211,75 +235,54 @@ class Scheduler:
         sessions = pool.take()
         for session in sessions:
             del self._queued[session]
-        return [_task(session) for session in sessions]
+        return [_Task(session) for session in sessions]
 
     def _start(self, pool: _Pool, tasks: list[_Task]) -> None:
         batch = _Running(tasks, pool.executor.submit(_recognize, tasks), time.monotonic())
         pool.running.append(batch)
         self._running.update((task.session, batch) for task in tasks)
-        batch.outcome.add_done_callback(lambda _: self._wake())
+        batch.call.add_done_callback(lambda _: self._wake())
 
     def _collect(self) -> None:
         for pool in self._pools:
-            while pool.running and pool.running[0].outcome.done():
+            while pool.running and pool.running[0].call.done():
                 batch = pool.running.pop(0)
                 for task in batch.tasks:
                     del self._running[task.session]
-                self._deliver(batch.tasks, batch.outcome.result())
+                self._deliver(batch.tasks)
                 for task in batch.tasks:
                     self._queue(task.session)
 
-    def _deliver(self, tasks: list[_Task], outcome: _Outcome) -> None:
-        jobs, ink_seconds = outcome
-        for task, job in zip(tasks, jobs, strict=True):
+    def _deliver(self, tasks: list[_Task]) -> None:
+        for task in tasks:
             try:
-                if isinstance(job, Exception):
-                    raise job
-                self._answer(task, job)
-                self._metrics.record(job, ink_seconds)
+                self._answer(task)
             except Exception as error:
                 self.move(task.session, task.session.model)
                 for peer, id in task.waiting.items():
                     self._outbox.refuse(peer, error, id, task.session.name or None)
 
-    def _answer(self, task: _Task, job: Job) -> None:
+    def _answer(self, task: _Task) -> None:
         """One recognition for all of a canvas's events so far, to its pens and then to subscribers."""
-        session, metrics, start = task.session, self._metrics, time.perf_counter()
-        reply = to_reply(job.result(), session.encoded)
-        if session.name:
+        session, reply, metrics, start = task.session, task.reply, self._metrics, time.perf_counter()
+        assert reply is not None
+        if isinstance(reply, Exception):
+            raise reply
+        if session.name and isinstance(reply, Recognition):
             reply.canvas, reply.epoch, reply.seq = session.name, session.epoch, task.seq
         for peer, reply.id in task.waiting.items():
             self._outbox.send(peer, encode(reply))
         sent = time.perf_counter()
-        session.is_slow = sum(job.work.seconds.values()) > _SLOW_SECONDS
+        session.is_slow = sum(task.job.work.seconds.values()) > _SLOW_SECONDS
         is_new = session.answered is None or session.answered.version != task.version
-        session.answered = Answered(task.version, task.seq, job)
+        session.answered = Answered(task.version, task.seq, task.job)
         if is_new and not session.ended:
             reply.id = None
             self._publisher.update(session, encode(reply))
             metrics.stage["publish"].observe(time.perf_counter() - sent)
         self._on_answer(session, task.waiting)
+        metrics.record(task.job)
         metrics.stage["reply"].observe(sent - start)
         metrics.coalesced += len(task.arrivals) - 1
         for arrived in task.arrivals:
             metrics.event_seconds.observe(sent - arrived)
-
-
-def _task(session: Session) -> _Task:
-    task = _Task(session, session.version, session.seq, session.waiting, session.arrivals, session.snapshot())
-    session.waiting, session.arrivals, session.is_urgent = {}, [], False
-    return task
-
-
-def _recognize(tasks: Collection[_Task]) -> _Outcome:
-    """The one way in which the daemon recognises, on whichever thread."""
-    start = time.perf_counter()
-    jobs: list[Job | Exception] = []
-    for task in tasks:
-        try:
-            jobs.append(task.prepare())
-        except Exception as error:
-            jobs.append(error)
-    seconds = (time.perf_counter() - start) / len(jobs)
-    run([job for job in jobs if isinstance(job, Job)])
-    return jobs, seconds

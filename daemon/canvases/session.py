@@ -8,11 +8,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from inkbus.daemon.canvases.encoding import EncodedObjects
+from inkbus.daemon.canvases.encoding import RecognitionEncoder
 from inkbus.models import Model, Options
 from inkbus.models.recognition.jobs import Job
 from inkbus.protocol.ledger import Ledger, LedgerStroke
-from inkbus.protocol.replies import Ink
+from inkbus.protocol.replies import Ink, Recognition, Tidied
 from inkbus.protocol.requests import Change, Clear, WithOptions
 from inkbus.protocol.topics import topic
 
@@ -29,7 +29,7 @@ class Answered(NamedTuple):
 
 
 class Session:
-    """A `recognize` is one too, without a name, which ends as soon as it begins."""
+    """A `recognize` or a `tidy` is one too, without a name, which ends as soon as it begins."""
 
     def __init__(self, name: str, epoch: str, key: str, model: Model) -> None:
         self.name = name
@@ -55,7 +55,8 @@ class Session:
         self.is_slow = False
         """Whether its last recognition took long."""
         self.answered: Answered | None = None
-        self.encoded: EncodedObjects = {}
+        self.reply_to: Callable[[Job], Recognition | Tidied] = RecognitionEncoder()
+        """It is called on the thread that ran the job."""
         self.recognition_topic = topic("recognition", name)
         self.retrieval_topic = topic("retrieval", name)
         self.ink_topic = topic("ink", name)

@@ -66,8 +66,7 @@ class Metrics:
         self._cache = {"hit": 0, "miss": 0}
         self._fields = {"rebuild": 0, "incremental": 0}
 
-    def record(self, job: Job, ink_seconds: float) -> None:
-        self.stage["ink"].observe(ink_seconds)
+    def record(self, job: Job) -> None:
         if not job.strokes:
             return
         work = job.work

@@ -19,6 +19,7 @@ LOOPBACK = "--listen", "tcp://127.0.0.1:*", "--publish", "tcp://127.0.0.1:*"
 REQUESTS = {
     "open": ({"canvas": "rights", "epoch": "e"}, {"draw"}),
     "recognize": ({"strokes": HOUSE}, {"draw"}),
+    "tidy": ({"strokes": []}, {"draw"}),
     "fetch": ({"index": "none", "item": "0"}, {"draw", "watch"}),
     "teach": ({"label": "mark", "strokes": [[[0, 0], [5, 9], [9, 0]]]}, {"teach"}),
     "export": ({}, {"teach"}),

@@ -1,13 +1,16 @@
 """Scenes and diagrams on the wire, in the clients and for subscribers."""
 
 import asyncio
+import json
 
 import numpy as np
 import pytest
 
 from inkbus.clients import AsyncClient, ProtocolError, Subscriber
 from inkbus.models.recognition.canvas import MODES
+from inkbus.models.shapes.export import document
 from inkbus.protocol import limits
+from tests.support.diagrams import FLOWCHART
 from tests.support.drawings import HOUSE, SUN, objects_of, random_stroke
 from tests.support.wire import Wire
 
@@ -53,6 +56,31 @@ def test_a_user_overrules_the_grouping(client, name):
     with pytest.raises(ProtocolError, match="groups: stroke 0 is in 2 groups"):
         canvas.configure(mode="scene", groups=[[0, 1], [0, 2]])
     assert [3] in [each.strokes for each in canvas.erase(0).objects]
+
+
+def test_a_diagram_comes_with_its_geometry_and_its_connections(wire, model):
+    def plain(value):
+        return json.loads(json.dumps(value))
+
+    strokes = [np.asarray(stroke).tolist() for stroke in FLOWCHART]
+    found = wire.ask("recognize", strokes=strokes, mode="diagram")["objects"]
+    expected = model.recognize(strokes, model.options(mode="diagram")).objects
+    assert any("from" in each and "to" in each for each in found)
+    for sent, own in zip(found, expected, strict=True):
+        assert [sent.get(field) for field in ("from", "to", "inside")] == [own.from_, own.to, own.inside]
+        shape = own.shape and {
+            name: value for name, value in own.shape._asdict().items() if value is not None
+        }
+        assert sent.get("shape") == plain(shape)
+
+
+@pytest.mark.parametrize(("format", "keep"), [("svg", []), ("excalidraw", [0])])
+def test_tidy_gives_the_librarys_document(client, model, format, keep):
+    objects = model.recognize(FLOWCHART, model.options(mode="diagram")).objects
+    assert client.tidy(FLOWCHART, format, keep=keep) == document(objects, FLOWCHART, format, keep)
+    assert client.tidy([], format) == document([], [], format)
+    with pytest.raises(ProtocolError, match="format"):
+        client.tidy(FLOWCHART, "pdf")
 
 
 def test_a_full_page_holds_up_no_other_pen(daemon, client, name):

@@ -24,6 +24,8 @@ GOOD = [
     {"type": "configure", **_CANVAS, **_OPTIONS},
     {"type": "close", "canvas": "mangled"},
     {"type": "recognize", "strokes": [_INK], **_OPTIONS},
+    {"type": "recognize", "strokes": [_INK, _INK], "mode": "scene", "prior": "even", "groups": [[0, 1], [5]]},
+    {"type": "tidy", "strokes": [_INK], "format": "excalidraw", "keep": [0]},
     {"type": "fetch", "index": "none", "item": "0"},
     {"type": "teach", "label": "mangled", "strokes": [_INK]},
     {"type": "forget", "label": "mangled", "example": "0"},
