@@ -12,7 +12,7 @@ import numpy as np
 from inkbus.models.arrays import Doubles, Indices, Mask
 from inkbus.models.features.field import flattened
 from inkbus.models.features.frame import frame_of, stroke_boxes
-from inkbus.models.jit import kernel
+from inkbus.models.jit import brief_kernel, inner_kernel
 
 Box = tuple[float, float, float, float]
 
@@ -38,7 +38,7 @@ class Subject(NamedTuple):
     """How many times larger it is on a field of its own."""
 
 
-@kernel
+@inner_kernel
 def _box(boxes: Doubles, chosen: Mask) -> Box:
     left = top = math.inf
     right = bottom = -math.inf
@@ -49,13 +49,13 @@ def _box(boxes: Doubles, chosen: Mask) -> Box:
     return left, top, right, bottom
 
 
-@kernel
+@inner_kernel
 def _size(box: Box) -> float:
     """The diagonal; 0 for the box of no strokes."""
     return math.hypot(box[2] - box[0], box[3] - box[1]) if box[0] <= box[2] else 0.0
 
 
-@kernel
+@inner_kernel
 def _without_frame(points: Doubles, starts: Indices, boxes: Doubles, kept: Mask) -> Mask:
     """Without the strokes that follow the drawing's edges, if all the others lie inside them."""
     left, top, right, bottom = _box(boxes, kept)
@@ -74,7 +74,7 @@ def _without_frame(points: Doubles, starts: Indices, boxes: Doubles, kept: Mask)
     return rest if inside else kept
 
 
-@kernel
+@inner_kernel
 def _without_ground(boxes: Doubles, kept: Mask) -> Mask:
     """Without the low, flat strokes that reach past the rest, and what is low and wholly beside it."""
     left, top, right, bottom = _box(boxes, kept)
@@ -97,7 +97,7 @@ def _without_ground(boxes: Doubles, kept: Mask) -> Mask:
     return rest
 
 
-@kernel
+@inner_kernel
 def _without_mark(boxes: Doubles, kept: Mask, most: float) -> Mask:
     """Without the smaller side of the widest blank strip, upright or level, that crosses the drawing."""
     whole = _box(boxes, kept)
@@ -124,7 +124,7 @@ def _without_mark(boxes: Doubles, kept: Mask, most: float) -> Mask:
     return before if second < most * first else after if first < most * second else kept
 
 
-@kernel
+@brief_kernel
 def _subject(points: Doubles, starts: Indices) -> tuple[Mask, float]:
     boxes = stroke_boxes(points, starts)
     kept = np.ones(len(boxes), np.bool_)
@@ -134,10 +134,15 @@ def _subject(points: Doubles, starts: Indices) -> tuple[Mask, float]:
     )
     for _ in range(CUTS):
         kept = _without_mark(boxes, kept, MAX_MARK)
-    if kept.all() or not kept.any():
-        return kept, 0.0
     _, _, across, down = frame_of(boxes)
-    _, _, own_across, own_down = frame_of(boxes[kept])
+    count = 0
+    for i in range(len(boxes)):
+        for side in range(4):
+            boxes[count, side] = boxes[i, side]
+        count += kept[i]
+    if not 0 < count < len(boxes):
+        return kept, 0.0
+    _, _, own_across, own_down = frame_of(boxes[:count])
     return kept, math.sqrt(own_across * own_down / (across * down))
 
 

@@ -11,12 +11,13 @@ from types import MappingProxyType
 from inkbus.models import shapes
 from inkbus.models.arrays import Doubles
 from inkbus.models.errors import InkError, OptionError
+from inkbus.models.features.subject import find_subject
 from inkbus.models.ink import Drawing
 from inkbus.models.ink.points import Points
 from inkbus.models.recognition import storage
 from inkbus.models.recognition.canvas import MODES, Canvas, checked
 from inkbus.models.recognition.jobs import Job, run
-from inkbus.models.recognition.recogniser import Recogniser
+from inkbus.models.recognition.recogniser import Query, Recogniser
 from inkbus.models.recognition.results import PRIORS, Options, Recognition
 from inkbus.models.recognition.scoring import Scorer
 from inkbus.models.recognition.storage import DEFAULT_FOLDER
@@ -158,6 +159,8 @@ class Model:
         canvas.recognize()
         canvas.add_stroke([(2, 7), (3, 7)])
         canvas.recognize()
+        find_subject(strokes := list(canvas.strokes.values()))
+        Query.of(strokes)
         model.teach(model.labels[0], [ink])
         canvas.recognize(options)
 
