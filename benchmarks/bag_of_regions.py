@@ -9,7 +9,7 @@ from scipy.io import loadmat
 from benchmarks.common import arguments, heading, row
 from benchmarks.photo_sets import SETS, PhotoSet
 from inkbus.models.ink.pictures import open_picture
-from inkbus.models.papers.hu2011 import WORDS, descriptors, ranking
+from inkbus.models.papers.hu2011 import CODEBOOK_PHOTOS, WORDS, descriptors, ranking
 from inkbus.models.papers.hu2011.maps import canny_map, sketch_map
 from inkbus.models.papers.hu2011.words import RegionCodebook
 from inkbus.models.photos.contrast import contrast_of
@@ -50,7 +50,7 @@ def words(codebooks: dict[tuple[str, str, int], RegionCodebook], file: Path) -> 
 
 def compare(photos: PhotoSet) -> dict[tuple[str, str, int], np.ndarray]:
     """Each query's average precision, by descriptor, edges and codebook size."""
-    some = photos.files[:: len(photos.files) // ranking.CODEBOOK_PHOTOS]
+    some = photos.files[:: len(photos.files) // CODEBOOK_PHOTOS]
     sample = list(Workers().map(described, None, some, holds_gil=True))
     codebooks = {
         (*key, size): RegionCodebook.learn(

@@ -7,7 +7,8 @@ from typing import NamedTuple
 import numpy as np
 
 from inkbus.models.ink import Drawing, read_drawings
-from inkbus.models.ink.files import PICTURE_SUFFIXES, find
+from inkbus.models.ink.files import find
+from inkbus.models.ink.formats import PICTURE_SUFFIXES
 
 SETS = {"ETHZ": "ethz", "Caltech": "caltech"}
 QUERIES = 10

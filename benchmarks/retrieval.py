@@ -1,98 +1,93 @@
-"""What a search finds: photos by the default ranking and by the paper's, their boxes, icons and sketches."""
+"""What a search finds: photos with and without the photo model, their boxes and poses, icons and sketches.
 
-import json
-import os
+Photos and icons are asked about the half of the classes that the weights were not chosen on.
+"""
+
 import tempfile
 import time
 from pathlib import Path
 
 import numpy as np
 
-from benchmarks.common import arguments, heading, quickdraw, row
+from benchmarks.common import arguments, heading, peak_megabytes, quickdraw, row
 from benchmarks.photo_sets import SETS, PhotoSet
-from inkbus.models.retrieval import Hit, Index, builtin, drawings
-from inkbus.models.retrieval.build import build
+from benchmarks.search_quality import FacingTrial, IconTrial, PhotoTrial, indexed, percents
+from inkbus.models.photos.photo_model import DEFAULT_PHOTO_MODEL
+from inkbus.models.retrieval import Index, builtin, drawings
+from inkbus.models.retrieval.build import PhotoModelWish, build
+from inkbus.models.workers import Workers
 
-LOOKED_AT = 20
-"""Results whose boxes are checked."""
-
-
-def overlap(a: list[float], b: list[float]) -> float:
-    shared = max(0, min(a[2], b[2]) - max(a[0], b[0])) * max(0, min(a[3], b[3]) - max(a[1], b[1]))
-    return shared / ((a[2] - a[0]) * (a[3] - a[1]) + (b[2] - b[0]) * (b[3] - b[1]) - shared)
-
-
-def located(photos: PhotoSet, index: Index) -> str:
-    if not (photos.folder / "boxes.json").exists():
-        return ""
-    truths = json.loads((photos.folder / "boxes.json").read_text())
-    right: list[Hit] = [
-        hit
-        for query in photos.queries
-        for hit in index.search(query.strokes, LOOKED_AT)
-        if hit.label == query.label
-    ]
-    good = [any(overlap(hit.box, box) >= 0.5 for box in truths[f"{hit.label}/{hit.name}"]) for hit in right]
-    return f"{np.mean(good):.1%} of {len(good)}"
+HALF = slice(1, None, 2)
+METHODS = {"model": "with the photo model", "default": "without", "paper": "by the paper's method"}
+PARTS = (*METHODS, "icons", "sketches", "indexing")
 
 
-def mean_precision(photos: PhotoSet, index: Index) -> float:
-    assert len(index) == index.photos.rows == len(photos.files)
-    scores = np.empty((len(photos.queries), len(index)))
-    for own, query in zip(scores, photos.queries, strict=True):
-        own[index.rank_photos(index.space.query(query.strokes), len(index))[0].rows] = -np.arange(len(index))
-    return float(photos.precisions(scores).mean())
+def photo_rows(data: Path, queries: str, keep: Path, methods: list[str], half: slice) -> None:
+    heading("Photos", "mAP, %", "Boxes with IoU ≥ 0.5", "Sure, there", "Sure, not there", "Facing")
+    for method in methods:
+        facing = [""] if method == "paper" else percents(FacingTrial(data, queries, keep, method).share())
+        for name, folder in SETS.items():
+            trial = PhotoTrial(data, name, queries, indexed(data / "photos" / folder, keep, method), half)
+            boxes = f"{np.mean(good):.1%} of {len(good)}" if (good := trial.boxes()) else ""
+            sure = ["", ""] if method == "paper" else percents(*trial.sure())
+            row(f"{name}, {METHODS[method]}", *percents(trial.mean_precision()), boxes, *sure, *facing)
 
 
-def photo_rows(data: Path, queries: str, folder: Path) -> None:
-    heading("Photos", "mAP, %", "Boxes with IoU ≥ 0.5", "Photos indexed a second a core")
-    for name in SETS:
-        photos = PhotoSet.read(data, name, queries)
-        for method in "default", "paper":
-            start = time.perf_counter()
-            added = build([photos.folder], folder / f"{name}-{method}", method).added
-            rate = added / (time.perf_counter() - start) / len(os.sched_getaffinity(0))
-            index = Index.open(folder / f"{name}-{method}")
-            score = f"{100 * mean_precision(photos, index):.1f}"
-            row(f"{name}, {method}", score, located(photos, index), f"{rate:.1f}" if added else "")
+def icon_rows(data: Path, queries: str, index: Index, half: slice) -> None:
+    trial = IconTrial(data, queries, index, half)
+    title = f"{len(trial.present)} drawings whose label names an icon, %"
+    heading(title, "First", "In five", "Ticks and crosses", "Sure, there", "Sure, not there")
+    row("By shape alone", *percents(*trial.measure(drawings.WEIGHTS._replace(name=0))))
+    row("With the icons' names", *percents(*trial.measure()))
 
 
-def drawing_rows(data: Path, queries: str, folder: Path) -> None:
-    asked = quickdraw(data, queries)[::5]
-    icons = Index.open(builtin.folder("icons"))
-    names = np.array([icons.item(f"{number:x}").name.replace("-", " ") for number in icons.drawings["id"]])
-    named = [(query.label, icons.space.query(query.strokes)) for query in asked if query.label in names]
-    heading(f"{len(named)} drawings whose label names an icon", "That icon first, %", "In the first 5, %")
-    for title, weight in ("By shape alone", 0.0), ("With the icons' names", drawings.NAME):
-        found = np.array(
-            [names[drawings.rank(icons.drawings, q, 5, weight)[0]] == label for label, q in named]
-        )
-        row(title, f"{100 * found[:, 0].mean():.1f}", f"{100 * found.any(1).mean():.1f}")
+def sketch_rows(data: Path, queries: str, folder: Path) -> None:
     start = time.perf_counter()
-    added = build([data / "quickdraw/train.ndjson.gz"], folder / "sketches").added
-    seconds, sketches, same, times = time.perf_counter() - start, Index.open(folder / "sketches"), [], []
-    for query in asked:
+    build([data / "quickdraw/train.ndjson.gz"], folder)
+    seconds, sketches, same, times = time.perf_counter() - start, Index.open(folder), [], []
+    for query in quickdraw(data, queries)[::5]:
         start = time.perf_counter()
         hits = sketches.search(query.strokes, 10)
         times.append(time.perf_counter() - start)
         same += [hit.label == query.label for hit in hits]
     heading("Sketches", "Of the query's label among the first 10, %", "Search, median ms", "Indexing, s")
-    row(
-        len(sketches),
-        f"{100 * np.mean(same):.1f}",
-        f"{1e3 * np.median(times):.1f}",
-        f"{seconds:.0f}" if added else "",
-    )
+    row(len(sketches), *percents(np.mean(same)), f"{1e3 * np.median(times):.1f}", f"{seconds:.0f}")
+
+
+def indexing_rows(data: Path, folder: Path) -> None:
+    """By processor time, from the first photo that is done to the last."""
+    heading("Indexing", "Photos a second a core", "Peak memory, MB")
+    files, times = PhotoSet.read(data, "ETHZ", "valid").files[::5], []
+    for method, model in ("default", None), ("model", DEFAULT_PHOTO_MODEL):
+        times.clear()
+        build(
+            files,
+            folder / method,
+            workers=Workers(processes=False),
+            progress=lambda task, *_: task == "Indexing files" and times.append(time.process_time()),
+            photo_model=PhotoModelWish(model),
+        )
+        row(METHODS[method], f"{(len(times) - 1) / (times[-1] - times[0]):.1f}", f"{peak_megabytes():.0f}")
 
 
 def main() -> None:
     parser = arguments(__doc__)
     parser.add_argument("--queries", default="test", choices=["test", "valid"])
-    parser.add_argument("--keep", type=Path, help="a folder in which the indexes are kept for the next run")
+    parser.add_argument("--keep", type=Path, help="a folder in which indexes and embeddings are kept")
+    parser.add_argument("--parts", nargs="+", default=PARTS, choices=PARTS)
+    parser.add_argument("--all-classes", action="store_true", help="also those that were tuned on")
+    parser.add_argument("--icons", type=Path, help="an index of another icon set than the built-in one")
     given = parser.parse_args()
+    half = slice(None) if given.all_classes else HALF
     with tempfile.TemporaryDirectory() as scratch:
-        for rows in photo_rows, drawing_rows:
-            rows(given.data, given.queries, given.keep or Path(scratch))
+        if "indexing" in given.parts:  # First, for the sake of its memory figure.
+            indexing_rows(given.data, Path(scratch))
+        if methods := [method for method in METHODS if method in given.parts]:
+            photo_rows(given.data, given.queries, given.keep or Path(scratch), methods, half)
+        if "icons" in given.parts:
+            icon_rows(given.data, given.queries, Index.open(given.icons or builtin.folder("icons")), half)
+        if "sketches" in given.parts:
+            sketch_rows(given.data, given.queries, Path(scratch, "sketches"))
 
 
 if __name__ == "__main__":

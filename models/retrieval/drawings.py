@@ -1,7 +1,6 @@
 """Ranking sketches and icons: the encoder picks candidates, and ensemble matching compares their ink."""
 
-import re
-from functools import cache
+from typing import NamedTuple
 
 import numpy as np
 
@@ -12,8 +11,10 @@ from inkbus.models.features.hog import Hog
 from inkbus.models.matching.bank import pack
 from inkbus.models.matching.ensemble import SIMILARITY
 from inkbus.models.matching.kernel import affinities
-from inkbus.models.retrieval import scan
-from inkbus.models.retrieval.space import Query, Space, mirrored, unit
+from inkbus.models.retrieval import names, scan, things
+from inkbus.models.retrieval.pose import mirrored
+from inkbus.models.retrieval.records import Ranked
+from inkbus.models.retrieval.space import SearchQuery, Space, unit
 from inkbus.models.retrieval.table import Row, Table
 
 HOG = Hog(grid=8, cells=4, pitch=4)
@@ -22,71 +23,69 @@ MEANING, SHAPE, MATCHING = 0.45, 0.2, 0.35
 """Shares of the score."""
 MIRRORING = 0.03
 """Taken off the matching score of a mirror image, so that an arrow finds its own direction first."""
-NAME = 0.5
-"""How far an icon's score moves toward 1 when it is named after the drawing's certain label."""
-NAME_PART = 0.4
-"""The share of that for a name that only holds the label, as `umbrella-off` does."""
 CANDIDATES = 2000
 MATCHED = 48
 """Of the candidates, at least."""
 
 
-def columns(strokes: list[Doubles], icon_name: str | None, space: Space) -> Row:
-    field = drawn(strokes)
+class DrawingWeights(NamedTuple):
+    """`python -m benchmarks.retrieval_tuning` tries others."""
+
+    name: float = 0.5
+    """How far an icon's score moves toward 1 when it is named after the drawing's certain label."""
+    sure: float = 0.41
+    """The score from which a hit is sure."""
+
+
+WEIGHTS = DrawingWeights()
+
+
+def columns(strokes: list[Doubles], strengths: Floats, space: Space) -> Row:
+    """`strengths` say how clearly the drawing is called by each label."""
+    field, label = drawn(strokes), int(strengths.argmax())
     graph = HOG(field)
     return scan.stored(unit(space.vector([field]))[None], 0.0) | {
         "graph": pack(Graphs.of([graph], HOG.nodes, HOG.width))[0],
         "nodes": len(graph.places),
-        "named": _named(icon_name or "", space.labels),
+        "things": things.stored(strengths),
+        "named": (label if strengths[label] else -1, strengths[label] >= names.SYNONYM),
     }
 
 
-def _words(name: str) -> str:
-    return " ".join(word.removesuffix("s") for word in re.findall(r"[^\W\d_]+", name.casefold()))
-
-
-@cache
-def _longest_first(labels: tuple[str, ...]) -> list[tuple[str, int]]:
-    return sorted(((_words(label), i) for i, label in enumerate(labels)), key=lambda pair: -len(pair[0]))
-
-
-def _named(name: str, labels: tuple[str, ...]) -> tuple[int, int]:
-    """The label that a name holds, or -1; and whether it holds nothing else."""
-    own = _words(name)
-    for words, number in _longest_first(labels):
-        if words.replace(" ", "") == own.replace(" ", "") or f" {words} " in f" {own} ":
-            return number, len(own) <= len(words) + 1
-    return -1, False
-
-
-def rank(table: Table, query: Query, top: int, names: float = NAME) -> tuple[Indices, Floats]:
-    """Rows and their scores, the best first."""
+def rank(table: Table, query: SearchQuery, top: int, weights: DrawingWeights = WEIGHTS) -> Ranked:
     direction = np.float32(MEANING) * unit(query.meaning) + np.float32(SHAPE) * query.shape
-    named, whole = table["named"].T
-    likely = np.append(query.shares > 0.05, False)
+    pulls = _pulls(table, query, weights)
     # A drawing's twin need not be typical of its label, so shape has a shortlist of its own.
     rows = np.unique(
         np.concatenate(
             [
                 scan.candidates(table, direction, max(CANDIDATES, 2 * top)),
                 scan.candidates(table, query.shape, MATCHED),
-                np.flatnonzero(likely.take(named, mode="wrap")),
+                np.flatnonzero(pulls > 0.01),
             ]
         )
     )
     shape, likeness = (scan.products(table, rows, each)[:, 0] for each in (query.shape, direction))
-    pull = (
-        names
-        * np.append(query.shares, 0).take(named[rows], mode="wrap")
-        * np.where(whole[rows], 1, NAME_PART)
+    kept = np.union1d(
+        np.argsort(-likeness - pulls[rows])[: MATCHED + 2 * top], np.argsort(-shape)[: MATCHED // 4]
     )
-    kept = np.union1d(np.argsort(-likeness - pull)[: MATCHED + 2 * top], np.argsort(-shape)[: MATCHED // 4])
     rows = rows[kept]
     straight, turned = (_matches(table, rows, field) for field in (query.field, mirrored(query.field)))
     scores = likeness[kept] + MATCHING * np.maximum(straight, turned - MIRRORING)
-    scores += pull[kept] * (1 - scores)
+    scores += pulls[rows] * (1 - scores)
     best = np.argsort(-scores, kind="stable")[:top]
-    return rows[best], scores[best].clip(0, 1)
+    return Ranked(rows[best], scores[best].clip(0, 1), scores[best] >= weights.sure, np.zeros_like(best))
+
+
+def _pulls(table: Table, query: SearchQuery, weights: DrawingWeights) -> Floats:
+    """How far each row's name moves its score toward 1."""
+    if query.by_shape:
+        return np.zeros(table.rows, np.float32)
+    if "named" in table:  # Format 1 has one label a row, and whether the name holds nothing else.
+        named, whole = table["named"].T
+        shares = np.append(query.shares, 0).take(named, mode="wrap")
+        return np.asarray(weights.name * shares * np.where(whole, 1, names.PART), np.float32)
+    return weights.name * things.presence(table, query.belief)
 
 
 def _matches(table: Table, rows: Indices, field: Bytes) -> Floats:

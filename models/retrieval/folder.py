@@ -5,7 +5,6 @@ searched, and is replaced in one step, so a reader sees a whole index at any mom
 """
 
 import hashlib
-import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from os import PathLike
@@ -15,21 +14,27 @@ from typing import Annotated, Literal, NamedTuple, TypeVar
 import msgspec
 from msgspec import Meta, Struct
 
+from inkbus.disk import atomic
+from inkbus.models.arrays import Mask
 from inkbus.models.errors import IndexFolderError
 from inkbus.models.papers.hu2011 import NODES, WORDS
+from inkbus.models.retrieval import format1
 from inkbus.models.retrieval.records import Kind
 from inkbus.models.retrieval.table import Layout, Table
 
-FORMAT = 1
+FORMAT = 2
 MANIFEST, CONTENTS, SOURCES = "index.json", "batch.json", "sources.msgpack"
 ENCODER, PROJECTION, CODEBOOK = "encoder.onnx", "projection.npy", "codebook.npy"
-PARTIAL = ".partial"
-"""Ends the name of a file while it is written."""
+BATCH_NAME = r"\Abatch-[0-9a-f]{12}\Z"
+MEND = "; run `inkbus index` again to mend it"
 
-REGIONS = 24
-"""Of a photo."""
+REGIONS, REGIONS_WITH_MODEL = 24, 12
+"""Of a photo. A photo model helps to choose them, so fewer do."""
 COARSE, FINE = 64, 128
 """A vector's leading values, which every search reads, and the rest."""
+POSE = 64
+THINGS = 6
+"""The most labels that an item is known to show."""
 GRAPH = (1, 66, 64)
 """A star graph of `Hog(8, 4, 4)`, as `bank.pack` lays it out."""
 
@@ -42,19 +47,29 @@ class _Version(Struct):
     format: int
 
 
-class Manifest(_Version):
+class PhotoModelName(Struct):
+    name: str
+    """On the Hugging Face hub, or a folder."""
+    fingerprint: str
+    """Of its weights."""
+
+
+class IndexManifest(_Version, omit_defaults=True):
     method: Method
-    batch: Annotated[str, Meta(pattern=r"\Abatch-\w+\Z")] | None
+    batch: Annotated[str, Meta(pattern=BATCH_NAME)] | None
     """None until the first run has finished."""
     sha256: dict[str, str]
     labels: tuple[str, ...]
     """The encoder's."""
+    photo_model: PhotoModelName | None = None
 
 
-class Contents(Struct):
+class BatchContents(Struct):
     rows: dict[str, Count]
     """In each table."""
     kinds: tuple[Kind, ...]
+    checksums: dict[str, list[int]] | None = None
+    """Of each file's blocks."""
 
 
 class Summary(NamedTuple):
@@ -62,17 +77,34 @@ class Summary(NamedTuple):
     kinds: tuple[str, ...]
 
 
-class Batch:
-    def __init__(self, folder: Path, method: Method) -> None:
+class RowBatch:
+    def __init__(self, folder: Path, manifest: IndexManifest) -> None:
         self.folder = folder
-        self.contents = _decoded(folder / CONTENTS, Contents)
-        self.tables = {
-            name: Table(folder / name, layout, self.contents.rows[name])
-            for name, layout in layouts(method).items()
-        }
+        self.contents = _decoded(folder / CONTENTS, BatchContents)
+        self._layouts = layouts(manifest)
+        self._tables: dict[str, Table] = {}
+
+    def table(self, name: str) -> Table:
+        """Opened on first use, so that one that is damaged does not take the other with it."""
+        if name not in self._tables:
+            rows, checksums = self.contents.rows[name], self.contents.checksums
+            self._tables[name] = Table(self.folder / name, self._layouts[name], rows, checksums)
+        return self._tables[name]
+
+    def damaged(self, name: str, blobs: bool) -> dict[str, Mask]:
+        """What of a table is damaged, and in which rows."""
+        check = format1.damaged if self.contents.checksums is None else Table.damaged
+        return check(self.table(name), blobs)
+
+    def check(self, blobs: bool) -> None:
+        for name in self._layouts:
+            for what in self.damaged(name, blobs):
+                raise ValueError(f"{what} is damaged")
 
 
-def layouts(method: Method) -> dict[str, Layout]:
+def layouts(manifest: IndexManifest) -> dict[str, Layout]:
+    """An index keeps its format when it is updated."""
+
     def vectors(count: int) -> Layout:
         return {
             "coarse": ("u1", (count, COARSE)),
@@ -81,17 +113,19 @@ def layouts(method: Method) -> dict[str, Layout]:
         }
 
     common: Layout = {"id": ("<u8", ()), "record": None, "content": None}
-    regions: Layout = {"words": ("<u2", (NODES, WORDS))} if method == "paper" else vectors(REGIONS)
-    return {
-        "photos": {**common, **regions},
-        "drawings": {
-            **common,
-            **vectors(1),
-            "graph": ("u1", GRAPH),
-            "nodes": ("u1", ()),
-            "named": ("<i4", (2,)),
-        },
-    }
+    things: Layout = {"things": ("<u2", (THINGS, 2))}
+    photos, count = dict(common), REGIONS_WITH_MODEL if manifest.photo_model else REGIONS
+    if manifest.method == "paper":
+        photos["words"] = "<u2", (NODES, WORDS)
+    elif manifest.format == 1:
+        photos |= vectors(count)
+    else:
+        photos |= {**vectors(count), **things, "pose": ("u1", (count, POSE))}
+    if manifest.photo_model:
+        photos["places"] = "u1", (THINGS, count)
+    names: Layout = {"named": ("<i4", (2,))} if manifest.format == 1 else things
+    drawings: Layout = {**common, **vectors(1), "graph": ("u1", GRAPH), "nodes": ("u1", ()), **names}
+    return {"photos": photos, "drawings": drawings}
 
 
 @contextmanager
@@ -107,64 +141,55 @@ def blamed(folder: Path, remedy: str = "; make the index again, in a new folder"
         raise IndexFolderError(f"{folder}: the index cannot be read: {error}{remedy}") from None
 
 
-def read_manifest(folder: Path) -> Manifest:
+def read_manifest(folder: Path) -> IndexManifest:
     if not (folder / MANIFEST).is_file():
         raise IndexFolderError(
             f"{folder}: not an index, since it has no {MANIFEST}; `inkbus index` makes one"
         )
     with blamed(folder, remedy=""):
         version = _decoded(folder / MANIFEST, _Version).format
-        if version != FORMAT:
-            raise ValueError(
-                f"it has format {version}, and this inkbus reads format {FORMAT}; upgrade inkbus"
-            )
-        return _decoded(folder / MANIFEST, Manifest)
+        if not 1 <= version <= FORMAT:
+            raise ValueError(f"it has format {version}, and this inkbus reads up to {FORMAT}; upgrade inkbus")
+        return _decoded(folder / MANIFEST, IndexManifest)
 
 
-def open_batch(folder: Path) -> tuple[Manifest, Batch]:
-    """The batch that is searched."""
+def open_batch(folder: Path, blobs: bool = False) -> tuple[IndexManifest, RowBatch]:
+    """The batch that is searched, once its columns are found sound, and if need be its `blobs`."""
     manifest = read_manifest(folder)
     if manifest.batch is None:
         raise IndexFolderError(f"{folder}: the index is unfinished; run `inkbus index` again to finish it")
     try:
-        with blamed(folder, "; run `inkbus index` again to mend it"):
-            return manifest, Batch(folder / manifest.batch, manifest.method)
+        with blamed(folder, MEND):
+            batch = RowBatch(folder / manifest.batch, manifest)
+            batch.check(blobs)
+            return manifest, batch
     except IndexFolderError:
         if read_manifest(folder) == manifest:
             raise
-        return open_batch(folder)  # An update has just replaced it.
+        return open_batch(folder, blobs)  # An update has just replaced it.
 
 
-def read_checked(folder: Path, manifest: Manifest, name: str) -> bytes:
+def read_checked(folder: Path, manifest: IndexManifest, name: str) -> bytes:
     content = (folder / name).read_bytes()
     if hashlib.sha256(content).hexdigest() != manifest.sha256.get(name):
         raise ValueError(f"{name} is damaged: its checksum is not the one in {MANIFEST}")
     return content
 
 
-def summary(folder: str | PathLike[str]) -> Summary:
-    """What an index holds. Raises `IndexFolderError` where `Index.open` would."""
-    manifest, batch = open_batch(Path(folder))
+def summary(folder: str | PathLike[str], *, thorough: bool = False) -> Summary:
+    """What an index holds. Raises `IndexFolderError` where `Index.open` would.
+
+    A `thorough` look also checks the thumbnails and the ink, which are otherwise checked as they are read.
+    """
+    manifest, batch = open_batch(Path(folder), thorough)
     with blamed(Path(folder)):
         for name in manifest.sha256:
             read_checked(Path(folder), manifest, name)
     return Summary(sum(batch.contents.rows.values()), batch.contents.kinds)
 
 
-def write(path: Path, content: bytes | Struct) -> None:
-    """All of it or none, even if the power fails."""
-    partial = path.with_name(path.name + PARTIAL)
-    with partial.open("wb") as file:
-        file.write(content if isinstance(content, bytes) else msgspec.json.encode(content) + b"\n")
-        file.flush()
-        os.fsync(file.fileno())
-    partial.replace(path)
-    # The new name must be on the disk before what it replaces is deleted.
-    folder = os.open(path.parent, os.O_RDONLY)
-    try:
-        os.fsync(folder)
-    finally:
-        os.close(folder)
+def write_json(path: Path, content: Struct) -> None:
+    atomic.write(path, msgspec.json.encode(content) + b"\n")
 
 
 def _decoded(path: Path, kind: type[S]) -> S:

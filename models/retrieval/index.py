@@ -11,16 +11,16 @@ from inkbus.models.arrays import Doubles
 from inkbus.models.ink.points import Points, check_size
 from inkbus.models.recognition.model import checked_strokes
 from inkbus.models.retrieval import drawings, photos
-from inkbus.models.retrieval.folder import blamed, open_batch
-from inkbus.models.retrieval.records import Content, Hit, Item, Record, Size, unpack_outline
-from inkbus.models.retrieval.space import Query
+from inkbus.models.retrieval.folder import MEND, blamed, open_batch
+from inkbus.models.retrieval.records import Content, Hit, Item, Ranked, Record, unpack_outline
+from inkbus.models.retrieval.space import SearchQuery
 from inkbus.models.retrieval.table import Table
 from inkbus.models.retrieval.tools import load_tools
 
 OUTLINE_POINTS = 100
 """At most. Every subscriber must decode them, for each photo in each update."""
-SURE = 0.6
-Locator = Callable[[Record, int, Size], Doubles]
+Locator = Callable[[Record, int], Doubles]
+"""From a photo and its best region to the object's outline, in shares of the photo's size."""
 
 _records, _contents = msgspec.msgpack.Decoder(Record), msgspec.msgpack.Decoder(Content)
 
@@ -31,8 +31,8 @@ class Index:
     def __init__(self, folder: Path) -> None:
         self.folder = folder
         manifest, batch = open_batch(folder)
-        self.photos, self.drawings = batch.tables["photos"], batch.tables["drawings"]
-        self.space, self._codebook = load_tools(folder, manifest)
+        self.photos, self.drawings = batch.table("photos"), batch.table("drawings")
+        self.space, self._codebook, _ = load_tools(folder, manifest)
 
     @classmethod
     def open(cls, folder: str | os.PathLike[str]) -> "Index":
@@ -52,15 +52,12 @@ class Index:
         check_size(sum(map(len, ink)), len(ink))
         if not ink:
             return []
-        query, hits = self.space.query(ink), list[Hit]()
-        if by_shape:
-            query = query._replace(shares=np.zeros_like(query.shares))
-        with blamed(self.folder):
+        query, hits = self.space.query(ink, by_shape), list[Hit]()
+        with blamed(self.folder, MEND):
             if self.photos.rows:
                 hits += self._photos(query, top)
             if self.drawings.rows:
-                ranked = zip(*drawings.rank(self.drawings, query, top), strict=True)
-                hits += [_hit(self.drawings, row, score)[0] for row, score in ranked]
+                hits += [hit for hit, _ in _hits(self.drawings, drawings.rank(self.drawings, query, top))]
         return sorted(hits, key=lambda hit: -hit.score)[:top]
 
     def item(self, item: str) -> Item:
@@ -71,7 +68,7 @@ class Index:
             raise KeyError(item) from None
         for table in self.photos, self.drawings:
             for row in np.flatnonzero(table["id"] == number).tolist():
-                with blamed(self.folder):
+                with blamed(self.folder, MEND):
                     record = _records.decode(table.blob("record", row))
                     content = _contents.decode(table.blob("content", row))
                     points = [np.frombuffer(each, "<f4").astype(float) for each in content.strokes or ()]
@@ -84,38 +81,38 @@ class Index:
         """Compile, or load from the cache, what a search of this index needs."""
         self.search([[(0, 0), (9, 9), (0, 9)]], 1)
 
-    def rank_photos(self, query: Query, top: int) -> tuple[photos.Ranked, Locator]:
+    def rank_photos(self, query: SearchQuery, top: int) -> tuple[Ranked, Locator]:
         """By the index's method; and how that finds the object in a photo."""
         if self._codebook is None:
-            return photos.rank(self.photos, query, top), _stored_outline
+            return photos.rank(self.photos, self.space, query, top), _stored_outline
         from inkbus.models.papers.hu2011.ranking import BagSearch
 
         search = BagSearch(self._codebook, query.strokes)
         scores = search.scores(self.photos["words"])
         rows = np.argsort(-scores.max(1), kind="stable")[:top]
-        ranked = photos.Ranked(rows, scores[rows].max(1), scores[rows].argmax(1))
-        return ranked, lambda record, region, size: search.outline(record.segmentation, region) * size
+        # The paper has no way to tell that a thing is absent, so it shows every hit.
+        ranked = Ranked(rows, scores[rows].max(1), np.ones(len(rows), np.bool_), scores[rows].argmax(1))
+        return ranked, lambda record, region: search.outline(record.segmentation, region)
 
-    def _photos(self, query: Query, top: int) -> Iterator[Hit]:
+    def _photos(self, query: SearchQuery, top: int) -> Iterator[Hit]:
         ranked, outline_of = self.rank_photos(query, top)
-        for row, score, region in zip(*ranked, strict=True):
-            hit, record = _hit(self.photos, row, score)
+        for (hit, record), region in zip(_hits(self.photos, ranked), ranked.regions, strict=True):
             if record.size is None:
                 raise ValueError(f"the record of {hit.name} has no size")
-            path = outline_of(record, region, record.size)
-            outline = np.rint(np.vstack([path[: -1 : 1 + len(path) // OUTLINE_POINTS], path[-1:]])).astype(
-                int
-            )
+            path = np.rint(outline_of(record, region) * record.size).astype(int)
+            outline = np.vstack([path[: -1 : 1 + len(path) // OUTLINE_POINTS], path[-1:]])
             box = *outline.min(0).tolist(), *outline.max(0).tolist()
             yield hit._replace(size=record.size, box=box, outline=list(map(tuple, outline.tolist())))
 
 
-def _stored_outline(record: Record, region: int, size: Size) -> Doubles:
-    return unpack_outline(record.outlines[region], size)
+def _stored_outline(record: Record, region: int) -> Doubles:
+    return unpack_outline(record.outlines[region])
 
 
-def _hit(table: Table, row: int, score: float) -> tuple[Hit, Record]:
-    record = _records.decode(table.blob("record", row))
-    item, path = f"{table['id'][row]:016x}", os.fsdecode(record.path)
-    hit = Hit(item, record.kind, record.name, path, float(score), record.label, title=record.title)
-    return hit._replace(sure=hit.score >= SURE), record
+def _hits(table: Table, ranked: Ranked) -> Iterator[tuple[Hit, Record]]:
+    if not np.isfinite(ranked.scores).all():
+        raise ValueError("its vectors have been damaged since it was opened")
+    for row, score, sure in zip(*(column.tolist() for column in ranked[:3]), strict=True):
+        record = _records.decode(table.blob("record", row))
+        about = f"{table['id'][row]:016x}", record.kind, record.name, os.fsdecode(record.path)
+        yield Hit(*about, score, record.label, sure=sure, title=record.title), record

@@ -6,7 +6,7 @@ from typing import Literal, NamedTuple
 import numpy as np
 from msgspec import Struct
 
-from inkbus.models.arrays import Doubles
+from inkbus.models.arrays import Doubles, Floats, Indices, Mask
 
 Kind = Literal["photo", "sketch", "icon"]
 Size = tuple[int, int]
@@ -49,6 +49,16 @@ class Item(NamedTuple):
     title: str
 
 
+class Ranked(NamedTuple):
+    """Rows of one table, the best first."""
+
+    rows: Indices
+    scores: Floats
+    sure: Mask
+    regions: Indices
+    """Where in each photo the object is."""
+
+
 class Record(Struct, omit_defaults=True):
     """What a hit needs. Stored as msgpack."""
 
@@ -83,9 +93,9 @@ class Content(Struct, omit_defaults=True):
     svg: str | None = None
 
 
-def pack_outline(outline: Doubles, size: Size) -> bytes:
-    return np.array(np.rint((outline / size).clip(0, 1) * OUTLINE_STEPS), "<u2").tobytes()
+def pack_outline(shares: Doubles) -> bytes:
+    return np.array(np.rint(shares.clip(0, 1) * OUTLINE_STEPS), "<u2").tobytes()
 
 
-def unpack_outline(packed: bytes, size: Size) -> Doubles:
-    return np.asarray(np.frombuffer(packed, "<u2").reshape(-1, 2) / OUTLINE_STEPS * size)
+def unpack_outline(packed: bytes) -> Doubles:
+    return np.asarray(np.frombuffer(packed, "<u2").reshape(-1, 2) / OUTLINE_STEPS)

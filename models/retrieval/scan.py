@@ -5,11 +5,11 @@ A search reads only the leading third of every vector, and then all of the best 
 
 import numpy as np
 
-from inkbus.models.arrays import Bytes, Floats, Indices, SignedBytes
+from inkbus.models.arrays import Bytes, Floats, Indices, SignedBytes, Sums
 from inkbus.models.jit import kernel
 from inkbus.models.matching import simd
 from inkbus.models.matching.simd import LANES
-from inkbus.models.retrieval.folder import COARSE, FINE
+from inkbus.models.retrieval.folder import COARSE
 from inkbus.models.retrieval.table import Row, Table
 
 ZERO = 128
@@ -23,22 +23,41 @@ def stored(vectors: Floats, biases: Floats | float) -> Row:
     return {"coarse": levels[:, :COARSE], "fine": levels[:, COARSE:], "terms": terms}
 
 
-def vectors_at(table: Table, items: Indices, places: Indices) -> Floats:
+def stored_units(vectors: Floats) -> Floats:
+    """A column of vectors whose values lie between -1 and 1."""
+    return np.asarray(np.rint(127 * vectors) + ZERO)
+
+
+def vectors_at(table: Table, items: Indices | int, places: Indices | slice) -> Floats:
     levels = np.hstack([table["coarse"][items, places], table["fine"][items, places]])
     return np.asarray((levels - np.float32(ZERO)) * table["terms"][items, places, :1])
 
 
-def candidates(table: Table, query: Floats, count: int) -> Indices:
-    """The `count` items whose best vector scores highest by its leading values, in the table's order."""
-    if count >= table.rows:
-        return np.arange(table.rows)
-    best = _best(table["coarse"], table["terms"], *_quantised(query[:COARSE]))
-    return np.sort(np.argpartition(best, -count)[-count:])
+def candidates(
+    table: Table, query: Floats, count: int, among: Indices | None = None, gains: Floats | float = 0.0
+) -> Indices:
+    """The `count` items whose best vector scores highest by its leading values, in the table's order.
+
+    `gains` are added to the scores of the items that they are chosen `among`.
+    """
+    items = np.arange(table.rows) if among is None else among
+    if count >= len(items):
+        return items
+    best = _best(table["coarse"], table["terms"], items, *_quantised(query[:COARSE])) + gains
+    return items[np.sort(np.argpartition(best, -count)[-count:])]
 
 
 def products(table: Table, items: Indices, query: Floats) -> Floats:
     """(items, vectors), without the biases."""
-    return _products(table["coarse"], table["fine"], table["terms"], items, *_quantised(query))
+    levels, step, offset = _quantised(query)
+    sums = _sums(table["coarse"], items, levels[:COARSE]) + _sums(table["fine"], items, levels[COARSE:])
+    return np.asarray((sums - offset).astype(np.float32) * step * table["terms"][items, :, 0])
+
+
+def unit_products(column: Bytes, items: Indices, query: Floats) -> Floats:
+    """(items, vectors), with a column of `stored_units`."""
+    levels, step, offset = _quantised(query)
+    return (_sums(column, items, levels) - offset).astype(np.float32) * (step / 127)
 
 
 def _quantised(query: Floats) -> tuple[SignedBytes, np.float32, np.int32]:
@@ -48,36 +67,29 @@ def _quantised(query: Floats) -> tuple[SignedBytes, np.float32, np.int32]:
 
 
 @kernel
-def _best(coarse: Bytes, terms: Floats, query: SignedBytes, step: np.float32, offset: np.int32) -> Floats:
-    items, each = coarse.shape[:2]
-    best, own = np.empty(items, np.float32), simd.load(query, 0)
-    for item in range(items):
-        highest = np.float32(-np.inf)
+def _best(
+    coarse: Bytes, terms: Floats, items: Indices, query: SignedBytes, step: np.float32, offset: np.int32
+) -> Floats:
+    each = coarse.shape[1]
+    best, own = np.empty(len(items), np.float32), simd.load(query, 0)
+    for i in range(len(items)):
+        item, highest = np.uint64(items[i]), np.float32(-np.inf)
         for k in range(each):
-            sums = simd.add_products(simd.repeat(0), own, simd.load(coarse, (item * each + k) * COARSE))
+            sums = simd.add_products(simd.repeat(0), own, simd.load(coarse, (items[i] * each + k) * COARSE))
             product = np.float32(simd.total(sums) - offset)
             highest = max(highest, product * step * terms[item, k, 0] + terms[item, k, 1])
-        best[item] = highest
+        best[i] = highest
     return best
 
 
 @kernel
-def _products(
-    coarse: Bytes,
-    fine: Bytes,
-    terms: Floats,
-    items: Indices,
-    query: SignedBytes,
-    step: np.float32,
-    offset: np.int32,
-) -> Floats:
-    each = coarse.shape[1]
-    out = np.empty((len(items), each), np.float32)
+def _sums(column: Bytes, items: Indices, query: SignedBytes) -> Sums:
+    each, width = column.shape[1], column.shape[2]
+    out = np.empty((len(items), each), np.int32)
     for i in range(len(items)):
         for k in range(each):
-            row = items[i] * each + k
-            sums = simd.add_products(simd.repeat(0), simd.load(query, 0), simd.load(coarse, row * COARSE))
-            for d in range(0, FINE, LANES):
-                sums = simd.add_products(sums, simd.load(query, COARSE + d), simd.load(fine, row * FINE + d))
-            out[i, k] = np.float32(simd.total(sums) - offset) * step * terms[items[i], k, 0]
+            sums, start = simd.repeat(0), (items[i] * each + k) * width
+            for d in range(0, width, LANES):
+                sums = simd.add_products(sums, simd.load(query, d), simd.load(column, start + d))
+            out[i, k] = simd.total(sums)
     return out

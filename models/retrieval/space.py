@@ -11,15 +11,16 @@ import numpy as np
 
 from inkbus.models.arrays import Bytes, Doubles, Floats
 from inkbus.models.features.encoder import Encoder
-from inkbus.models.features.field import BINS, drawn
+from inkbus.models.features.field import drawn
 from inkbus.models.matching.confidence import softmax
 from inkbus.models.retrieval.folder import COARSE, FINE
+from inkbus.models.retrieval.pose import mirrored
 
 SHARPNESS = 1.5
 """On the head's logits for a query. It was learned with smoothed labels, and so is too modest."""
 
 
-class Query(NamedTuple):
+class SearchQuery(NamedTuple):
     strokes: list[Doubles]
     field: Bytes
     shape: Floats
@@ -28,10 +29,10 @@ class Query(NamedTuple):
     """How likely each of the encoder's labels is, whether the drawing is finished or not."""
     meaning: Floats
     """A vector's product with this is its expected logit for the drawing's label."""
-
-
-def mirrored(field: Bytes) -> Bytes:
-    return field[:, ::-1].take(-np.arange(BINS), axis=2)
+    belief: Floats
+    """How likely the drawing is a finished one of each label. A tick is only the start of a diamond."""
+    by_shape: bool
+    """Whether what items are known to show is to be ignored."""
 
 
 def unit(vectors: Floats) -> Floats:
@@ -66,12 +67,13 @@ class Space:
         """Of some views of one shape."""
         return self._code(fields) @ self.projection
 
-    def query(self, strokes: list[Doubles]) -> Query:
+    def query(self, strokes: list[Doubles], by_shape: bool = False) -> SearchQuery:
         field = drawn(strokes)
         code = self._code([field])
         stages = softmax(np.float32(SHARPNESS) * (self._weights @ code + self._biases))
         shares = stages.reshape(2, -1).sum(0).astype(np.float32)
-        return Query(strokes, field, unit(code @ self.projection), shares, shares @ self.classes)
+        shape, belief = unit(code @ self.projection), stages[: len(shares)].astype(np.float32)
+        return SearchQuery(strokes, field, shape, shares, shares @ self.classes, belief, by_shape)
 
     def _code(self, fields: Sequence[Bytes]) -> Floats:
         codes = np.empty((len(fields), 2, self.encoder.width), np.uint8)

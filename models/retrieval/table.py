@@ -1,18 +1,23 @@
 """Rows on disk: a file a column, written by appending and read by memory-mapping."""
 
 import math
-import os
-import weakref
 from collections.abc import Mapping
 from contextlib import ExitStack
+from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
+from inkbus.disk import atomic
+from inkbus.models.arrays import Mask
+from inkbus.models.retrieval.checked_file import CheckedFile
+
 Layout = Mapping[str, tuple[str, tuple[int, ...]] | None]
-"""Each column's type and shape in a row, or None for bytes of any length."""
+"""Each column's type and shape in a row, or None for a blob: bytes of any length."""
 Row = dict[str, Any]
+Checksums = Mapping[str, list[int]]
+"""By a file's name."""
 
 _END = "<i8"
 
@@ -20,73 +25,104 @@ _END = "<i8"
 class Table:
     """Kernels check no bounds, so every file's size is checked here."""
 
-    def __init__(self, stem: Path, layout: Layout, rows: int) -> None:
-        self.rows = rows
+    def __init__(self, stem: Path, layout: Layout, rows: int, checksums: Checksums | None = None) -> None:
+        self.rows, self.layout = rows, layout
+        self._files: dict[str, CheckedFile] = {}
         self._columns: dict[str, Any] = {}
-        self._blobs: dict[str, tuple[int, Any]] = {}
-        """Each file's descriptor, and where its rows end. A mapped row keeps its neighbours in memory."""
-        for name, fixed in layout.items():
-            if fixed is None:
-                ends = _mapped(_file(stem, f"{name}-ends"), _END, (rows,))
-                _check_size(_file(stem, name), int(ends[-1]) if rows else 0)
-                self._blobs[name] = os.open(_file(stem, name), os.O_RDONLY), ends
-                weakref.finalize(self, os.close, self._blobs[name][0])
-            else:
-                self._columns[name] = _mapped(_file(stem, name), fixed[0], (rows, *fixed[1]))
+
+        def opened(name: str, size: int) -> memoryview:
+            if not rows:
+                return memoryview(b"")  # So a table may gain a column for as long as it is empty.
+            path = _file(stem, name)
+            self._files[name] = CheckedFile(path, size, None if checksums is None else checksums[path.name])
+            return self._files[name].bytes
+
+        for name, (dtype, shape) in _fixed(layout).items():
+            content = opened(name, rows * math.prod(shape) * np.dtype(dtype).itemsize)
+            self._columns[name] = np.frombuffer(content, dtype).reshape(rows, *shape)
+        for name in _blobs(layout):
+            opened(name, int(self[f"{name}-ends"][-1]) if rows else 0)
 
     def __getitem__(self, name: str) -> Any:
         return self._columns[name]
 
-    def blob(self, name: str, row: int) -> bytes:
-        file, ends = self._blobs[name]
-        start, stop = ends[row - 1] if row else 0, ends[row]
-        if not 0 <= start <= stop <= ends[-1]:
-            raise ValueError(f"the {name} of row {row} lies outside its file")
-        return os.pread(file, stop - start, start)
+    def __contains__(self, name: str) -> bool:
+        return name in self.layout
 
-    def row(self, row: int) -> Row:
-        fixed = {name: column[row] for name, column in self._columns.items()}
-        return fixed | {name: self.blob(name, row) for name in self._blobs}
+    def blob(self, name: str, row: int) -> bytes:
+        """Checked as it is read, since blobs are most of an index, and a search reads few."""
+        return self._blobs(name, row, row + 1)[0]
+
+    def part(self, start: int, stop: int) -> Row:
+        """Some rows of every column."""
+        return {
+            name: self._blobs(name, start, stop) if fixed is None else self[name][start:stop]
+            for name, fixed in self.layout.items()
+        }
+
+    def damaged(self, blobs: bool) -> dict[str, Mask]:
+        """For each file whose checksums fail, the rows that this touches."""
+        found: dict[str, Mask] = {}
+        for name, file in self._files.items():
+            if (name in self._columns or blobs) and (spans := file.damaged()):
+                width = len(file.bytes) // self.rows
+                ends = width * np.arange(1, self.rows + 1) if name in self._columns else self[f"{name}-ends"]
+                found[file.name] = np.zeros(self.rows, np.bool_)
+                for first, last in np.searchsorted(ends, spans, "right"):
+                    found[file.name][first : last + 2] = True  # A blob starts where the one before it ends.
+        return found
+
+    def release(self, *names: str) -> None:
+        """Stop holding these columns in memory; by default, all."""
+        for name in names or self._files:
+            self._files[name].release()
+
+    def _blobs(self, name: str, start: int, stop: int) -> list[bytes]:
+        ends = self[f"{name}-ends"]
+        edges = [int(ends[start - 1]) if start else 0, *ends[start:stop].tolist()]
+        content = self._files[name].read(edges[0], edges[-1])
+        return [content[a - edges[0] : b - edges[0]] for a, b in pairwise(edges)]
 
 
 class TableWriter:
     def __init__(self, stem: Path, layout: Layout, stack: ExitStack) -> None:
         self.rows = 0
         self._layout = layout
-        names = [*layout, *(f"{name}-ends" for name, fixed in layout.items() if fixed is None)]
-        self._files = {name: stack.enter_context(_file(stem, name).open("wb")) for name in names}
+        self._paths = {name: _file(stem, name) for name in (*_fixed(layout), *_blobs(layout))}
+        self._files = {name: stack.enter_context(path.open("wb")) for name, path in self._paths.items()}
 
     def append(self, row: Row) -> None:
-        for name, fixed in self._layout.items():
-            file = self._files[name]
-            if fixed is None:
-                file.write(row[name])
-                self._files[f"{name}-ends"].write(np.array(file.tell(), _END).tobytes())
-            else:
-                file.write(np.asarray(row[name], fixed[0]).reshape(fixed[1]).tobytes())
-        self.rows += 1
+        self.extend({name: [row[name]] for name in self._layout})
 
-    def sync(self) -> None:
+    def extend(self, part: Row) -> None:
+        """Several rows, as `Table.part` gives them."""
+        for name, fixed in self._layout.items():
+            file, count = self._files[name], len(part[name])
+            if fixed is None:
+                ends = file.tell() + np.cumsum([len(blob) for blob in part[name]])
+                file.writelines(part[name])
+                self._files[f"{name}-ends"].write(ends.astype(_END).tobytes())
+            else:
+                file.write(np.asarray(part[name], fixed[0]).reshape(count, *fixed[1]).tobytes())
+        self.rows += count
+
+    def finish(self) -> Checksums:
+        """Wait until it is on the disk."""
         for file in self._files.values():
             file.flush()
-            os.fsync(file.fileno())
+            atomic.sync(file.fileno())
+        return {path.name: CheckedFile(path, None, None).checksums() for path in self._paths.values()}
+
+
+def _blobs(layout: Layout) -> list[str]:
+    return [name for name, fixed in layout.items() if fixed is None]
+
+
+def _fixed(layout: Layout) -> dict[str, tuple[str, tuple[int, ...]]]:
+    """With a column for where each blob ends."""
+    own = {name: fixed for name, fixed in layout.items() if fixed is not None}
+    return own | {f"{name}-ends": (_END, ()) for name in _blobs(layout)}
 
 
 def _file(stem: Path, column: str) -> Path:
     return stem.with_name(f"{stem.name}-{column}.bin")
-
-
-def _check_size(path: Path, expected: int) -> None:
-    if (size := path.stat().st_size) != expected:
-        raise ValueError(f"{path.name} has {size} bytes, and should have {expected}")
-
-
-def _mapped(path: Path, dtype: str, shape: tuple[int, ...]) -> Any:
-    size = math.prod(shape) * np.dtype(dtype).itemsize
-    _check_size(path, size)
-    # A plain view, since np.memmap is slow to index; and an empty file cannot be mapped.
-    return (
-        np.asarray(np.memmap(path, dtype, "r", shape=shape))
-        if size
-        else np.frombuffer(b"", dtype).reshape(shape)
-    )

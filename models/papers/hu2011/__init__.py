@@ -4,3 +4,6 @@ NODES = 24
 """Of a photo's region tree."""
 WORDS = 96
 """Of a region's map."""
+CODEBOOK_SIZE = 500
+CODEBOOK_PHOTOS = 60
+"""That it is learned from."""

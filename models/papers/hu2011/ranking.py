@@ -17,9 +17,6 @@ from inkbus.models.photos.contrast import contrast_of
 from inkbus.models.photos.hierarchy import tree_of
 from inkbus.models.photos.mosaic import mosaic_of
 
-CODEBOOK_SIZE = 500
-CODEBOOK_PHOTOS = 60
-
 
 def bag_of(rgb: Bytes) -> Bag:
     """`NODES` nodes. A photo too plain to have that many repeats some."""

@@ -1,15 +1,15 @@
-import fcntl
 import json
 import resource
 import shutil
 from pathlib import Path
 
+import filelock
 import pytest
 from PIL import Image, ImageDraw
 
 from inkbus.models import InkError
 from inkbus.models.ink.folders import find_labelled
-from inkbus.models.retrieval import Index, IndexFolderError, summary
+from inkbus.models.retrieval import Index, IndexFolderError, sources, summary
 from inkbus.models.retrieval import build as building
 from inkbus.models.retrieval.build import Changes, build
 from inkbus.models.workers import Workers
@@ -70,7 +70,8 @@ def test_an_interrupted_run_goes_on_where_it_was(original, tmp_path, monkeypatch
         build([original / "in"], tmp_path, progress=interrupt)
     with pytest.raises(IndexFolderError, match="unfinished"):
         Index.open(tmp_path)
-    (tmp_path / "batch-killed").mkdir()
+    (tmp_path / "batch-0123456789ab").mkdir()
+    (tmp_path / "batch-0123456789ab/photos-id.bin").touch()
     totals = set()
     build([original / "in"], tmp_path, progress=lambda _, done, total: totals.add(total))
     assert totals == {3, None}
@@ -79,18 +80,18 @@ def test_an_interrupted_run_goes_on_where_it_was(original, tmp_path, monkeypatch
 
 def test_what_a_killed_run_left_does_not_keep_removed_files_in(original, index, tmp_path, monkeypatch):
     ring, earlier = original / "in/ring.svg", shutil.copytree(index, tmp_path / "earlier")
-    build([file for file in (original / "in").iterdir() if file != ring], earlier)
-    shutil.copytree(next(earlier.glob("batch-*")), index / "batch-z")
+    build([file for file in (original / "in").iterdir() if file != ring], earlier, prune=True)
+    shutil.copytree(next(earlier.glob("batch-*")), index / "batch-ffffffffffff")
     glob = Path.glob
     monkeypatch.setattr(Path, "glob", lambda path, pattern: sorted(glob(path, pattern)))
-    assert build([ring], index) == Changes(0, 0, 4, 1, 0, 1)
+    assert build([ring], index, prune=True) == Changes(0, 0, 4, 1, 0, 1)
     assert summary(index) == (1, ("icon",))
 
 
 def test_files_that_vanish_meanwhile_are_left_out(tmp_path, monkeypatch):
     for name in "abc":
         (tmp_path / f"{name}.svg").write_text(ICON)
-    manifest, skipped = building._manifest, []
+    begun, skipped = building._begun, []
 
     def listing(*arguments):
         found = find_labelled(*arguments)
@@ -99,10 +100,10 @@ def test_files_that_vanish_meanwhile_are_left_out(tmp_path, monkeypatch):
 
     def starting(*arguments):
         (tmp_path / "b.svg").unlink()
-        return manifest(*arguments)
+        return begun(*arguments)
 
-    monkeypatch.setattr(building, "find_labelled", listing)
-    monkeypatch.setattr(building, "_manifest", starting)
+    monkeypatch.setattr(sources, "find_labelled", listing)
+    monkeypatch.setattr(building, "_begun", starting)
     assert build([tmp_path], tmp_path / "index", on_skip=skipped.append) == Changes(1, 0, 0, 0, 1, 1)
     assert [each.split(":")[0] for each in skipped] == [str(tmp_path / "b.svg")]
 
@@ -112,7 +113,7 @@ def test_a_full_disk_leaves_the_index_as_it_was(original, index):
     resource.setrlimit(resource.RLIMIT_FSIZE, (100_000, limits[1]))
     try:
         with pytest.raises(OSError, match="too large"):
-            build([original / "in/set.ndjson"], index)
+            build([original / "in/set.ndjson"], index, prune=True)
     finally:
         resource.setrlimit(resource.RLIMIT_FSIZE, limits)
     assert contents(index) == before
@@ -120,7 +121,7 @@ def test_a_full_disk_leaves_the_index_as_it_was(original, index):
 
 
 def test_a_copy_without_the_lock_file_is_updated_and_a_strangers_manifest_is_not(original, index, tmp_path):
-    (index / "lock").unlink()
+    (index / "lock").unlink(missing_ok=True)
     assert build([original / "in"], index).unchanged == 5
     site = tmp_path / "site"
     site.mkdir()
@@ -131,10 +132,6 @@ def test_a_copy_without_the_lock_file_is_updated_and_a_strangers_manifest_is_not
 
 
 def test_damage_that_an_update_cannot_mend_is_not_passed_as_sound(original, index):
-    (records,) = index.glob("batch-*/drawings-record.bin")
-    records.write_bytes(bytes(records.stat().st_size))
-    with pytest.raises(IndexFolderError, match="in a new folder"):
-        Index.open(index).search(SUN)
     (index / "encoder.onnx").write_bytes(b"")
     with pytest.raises(IndexFolderError, match=r"encoder\.onnx is damaged.*in a new folder"):
         build([original / "in"], index)
@@ -158,11 +155,12 @@ def test_broken_files_are_named_and_skipped(original, tmp_path):
     (source / "empty.png").touch()
     (source / "late.ndjson").write_text(300 * line("sun", SUN) + "{")
     (source / "open.svg").write_text("<svg>")
+    (source / "blank.svg").write_text('<svg xmlns="http://www.w3.org/2000/svg"/>')
     with pytest.raises(InkError, match="none of the files"):
         build([source], tmp_path / "index")
     (source / "sound.ndjson").write_text(line("house", HOUSE))
-    assert build([source], tmp_path / "index", on_skip=skipped.append) == Changes(1, 0, 0, 0, 4, 1)
-    assert [each.split(":")[0] for each in skipped] == sorted(map(str, source.iterdir()))[:4]
+    assert build([source], tmp_path / "index", on_skip=skipped.append) == Changes(1, 0, 0, 0, 5, 1)
+    assert [each.split(":")[0] for each in skipped] == sorted(map(str, source.iterdir()))[:5]
     assert [hit.label for hit in Index.open(tmp_path / "index").search(SUN)] == ["house"]
 
 
@@ -189,7 +187,7 @@ def test_a_damaged_batch_is_refused_and_then_mended(original, index):
 @pytest.mark.parametrize(
     ("change", "cause"),
     [
-        ({"format": 2}, "format 2"),
+        ({"format": 3}, "format 3"),
         ({"batch": "../x"}, "batch"),
         ({"sha256": {"encoder.onnx": "0"}}, "damaged"),
     ],
@@ -210,8 +208,91 @@ def test_nothing_but_an_idle_index_of_the_same_method_is_written_to(original, in
         build([original / "in"], index, "paper")
     with pytest.raises(InkError, match="no such file"):
         build([original / "unplugged"], index)
-    with (index / "lock").open() as lock:
-        fcntl.flock(lock, fcntl.LOCK_EX)
-        with pytest.raises(IndexFolderError, match="at work"):
-            build([original / "in"], index)
+    with filelock.FileLock(index / "lock"), pytest.raises(IndexFolderError, match="at work"):
+        build([original / "in"], index)
     assert contents(index) == before
+
+
+def test_the_users_own_folders_and_files_in_an_index_are_left_alone(original, index):
+    (old,) = index.glob("batch-*")
+    notes = [index / "batch-notes/batch.json", index / "batch-202601011200/a.txt", old / "notes.txt"]
+    for file in notes:
+        file.parent.mkdir(exist_ok=True)
+        file.write_text("mine")
+    build([original / "in/ring.svg"], index, prune=True)
+    assert [file.read_text() for file in notes] == 3 * ["mine"]
+    assert list(old.iterdir()) == [old / "notes.txt"]
+
+
+def icons_in(folder, *names):
+    for name in names:
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        (folder / name).write_text(ICON)
+    return folder
+
+
+def held(index):
+    return sorted(hit.name for hit in Index.open(index).search(SUN))
+
+
+@pytest.mark.parametrize("leaves", ["an empty folder", "nothing", "a dangling link"])
+def test_an_unmounted_drive_keeps_its_items_until_they_are_pruned(tmp_path, leaves):
+    source, index = (
+        icons_in(tmp_path / "in", "a.svg", "b.svg", "usb/c.svg", "usb/x/d.svg"),
+        tmp_path / "index",
+    )
+    build([source], index)
+    (source / "usb").rename(tmp_path / "away")
+    (source / "b.svg").unlink()
+    if leaves == "an empty folder":
+        (source / "usb").mkdir()
+    elif leaves == "a dangling link":
+        (source / "usb").symlink_to(tmp_path / "nowhere")
+    assert build([source], index) == Changes(0, 0, 1, 1, 0, 3, kept=2)
+    assert held(index) == ["a", "c", "d"]
+    assert build([source], index, prune=True) == Changes(0, 0, 2, 1, 0, 1)
+
+
+def test_another_path_adds_to_the_index_and_a_moved_folder_is_not_held_twice(tmp_path):
+    index = tmp_path / "index"
+    build([icons_in(tmp_path / "set", "a.svg")], index)
+    assert build([icons_in(tmp_path / "set2", "b.svg")], index) == Changes(1, 0, 0, 0, 0, 2, kept=1)
+    assert build([(tmp_path / "set").rename(tmp_path / "moved")], index) == Changes(1, 0, 1, 0, 0, 2, kept=1)
+    (tmp_path / "moved/a.svg").write_text("<svg, half saved")
+    assert build([tmp_path / "moved"], index) == Changes(0, 0, 0, 0, 1, 2, kept=1)
+    assert held(index) == ["a", "b"]
+
+
+def test_damage_to_any_file_of_a_batch_is_found(index):
+    for file in index.glob("batch-*/*.bin"):
+        sound = file.read_bytes()
+        file.write_bytes(sound[:-1] + bytes([sound[-1] ^ 1]))
+        with pytest.raises(IndexFolderError, match="again to mend it"):
+            summary(index, thorough=file.name.endswith(("record.bin", "content.bin")))
+        file.write_bytes(sound)
+
+
+@pytest.mark.parametrize("name", ["photos-terms.bin", "photos-record.bin", "sources.msgpack", "batch.json"])
+def test_a_zeroed_file_is_mended(original, index, name):
+    (file,) = index.glob(f"batch-*/{name}")
+    file.write_bytes(bytes(file.stat().st_size))
+    if name != "sources.msgpack":
+        with pytest.raises(IndexFolderError, match="again to mend it"):
+            Index.open(index).search(SUN)
+    assert build([original / "in"], index).unchanged == (2 if name.startswith("photos") else 0)
+    assert contents(index) == contents(original / "index")
+
+
+def test_only_the_damaged_rows_are_read_again_and_none_is_dropped_unasked(tmp_path):
+    source, index = icons_in(tmp_path / "in", *(f"{k:02}.svg" for k in range(40))), tmp_path / "index"
+    other = icons_in(tmp_path / "other", "z.svg")
+    build([source], index)
+    (graphs,) = index.glob("batch-*/drawings-graph.bin")
+    graphs.write_bytes(b"\xff" + graphs.read_bytes()[1:])
+    source.rename(tmp_path / "away")
+    with pytest.raises(IndexFolderError, match=r"00\.svg is damaged, and that file is not there"):
+        build([other], index)
+    (tmp_path / "away").rename(source)
+    changes = build([other], index)
+    assert (changes.items, 0 < changes.mended < 20) == (41, True)
+    assert summary(index, thorough=True).items == 41

@@ -3,16 +3,17 @@ import json
 from contextlib import ExitStack
 
 import numpy as np
+import pillow_heif
 import pytest
-from PIL import Image
+from PIL import Image, ImageDraw, ImageOps
 
 from inkbus.cli.samples import SAMPLES
 from inkbus.models import InkError
 from inkbus.models.retrieval import Index, builtin, folder, scan
 from inkbus.models.retrieval.build import build
 from inkbus.models.retrieval.table import Table, TableWriter
-from tests.support.drawings import DATA, HOUSE, line, needs_data, public, random_drawing
-from tests.support.photos import SHAPES, SIZE, box, near, photo, write_photos
+from tests.support.drawings import DATA, HOUSE, line, needs_data, public, random_drawing, shaky
+from tests.support.photos import CAT, SHAPES, SIZE, box, near, photo, write_photos
 
 
 def indexed(source, **options):
@@ -56,6 +57,8 @@ def test_photos_as_people_have_them_are_read_alike(tmp_path):
     exif = Image.Exif()
     exif[0x0112], exif[0x010F] = 6, "a camera's maker"
     plain.transpose(Image.Transpose.ROTATE_90).save(source / "TURNED.JPG", exif=exif)
+    pillow_heif.from_pillow(plain).save(source / "phone.heic")
+    plain.save(source / "web.avif")
     plain.convert("CMYK").save(source / "print.jpeg")
     plain.convert("L").save(source / "серый 星.png")
     plain.convert("RGBA").save(source / "alpha.webp")
@@ -87,10 +90,80 @@ def test_a_drawing_finds_its_twin_among_more_than_are_matched(tmp_path, monkeypa
         assert stored == pytest.approx(own - own.min(0), abs=1e-3)
 
 
-def test_rough_drawings_suggest_their_icons_the_right_way_round():
-    icons = Index.open(builtin.folder("icons"))
+def test_the_photo_that_faces_as_the_drawing_does_comes_first(tmp_path):
+    duck = np.array(
+        [
+            (0, 20),
+            (25, 0),
+            (45, 15),
+            (40, 70),
+            (150, 75),
+            (185, 55),
+            (160, 135),
+            (40, 135),
+            (15, 95),
+            (22, 30),
+        ]
+    )
+    (tmp_path / "in").mkdir()
+    left = Image.new("RGB", SIZE, (150, 190, 215))
+    ImageDraw.Draw(left).polygon((duck + 90).ravel().tolist(), (150, 30, 30))
+    left.save(tmp_path / "in/left.jpg")
+    ImageOps.mirror(left).save(tmp_path / "in/right.jpg")
+    index, rng = indexed(tmp_path / "in"), np.random.default_rng(0)
+    for way, sign in 5 * [("left", 1), ("right", -1)]:
+        assert index.search(shaky([np.vstack([duck, duck[:1]]) * (sign, 1)], rng))[0].title == way
+
+
+@pytest.mark.parametrize("photos", ["default"], indirect=True)
+@pytest.mark.parametrize("by_shape", [False, True])
+def test_only_what_looks_like_the_drawing_is_sure(photos, by_shape):
+    def sure(strokes):
+        return [hit.title for hit in photos.search(strokes, by_shape=by_shape) if hit.sure]
+
+    assert [sure([SHAPES[shape]])[:1] for shape in SHAPES] == [[shape] for shape in SHAPES]
+    assert sure([SHAPES["bottle"]]) == ["bottle"]
+    assert sure(SAMPLES["sun"]) == sure(SAMPLES["umbrella"]) == []
+
+
+def test_a_cat_finds_the_sample_cat_and_a_house_no_photo():
+    samples = Index.open(builtin.folder("photos"))
+    hits = samples.search(CAT)
+    assert [(hit.name, hit.title) for hit in hits if hit.sure] == [("chelsea.png", "cat")]
+    assert [hit.sure for hit in samples.search(HOUSE)] == 9 * [False]
+
+
+def test_a_damaged_built_in_index_is_made_again(tmp_path, monkeypatch):
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path))
+    monkeypatch.setattr(builtin, "_SAMPLES", {"horse.png": ("horse",)})
+    (thumbnails,) = builtin.folder("photos").glob("batch-*/photos-content.bin")
+    thumbnails.write_bytes(bytes(thumbnails.stat().st_size))
+    samples = Index.open(builtin.folder("photos"))
+    assert samples.item(samples.search(HOUSE)[0].item).thumbnail.startswith(b"\xff\xd8")
+
+
+@pytest.fixture(scope="module")
+def icons():
+    return Index.open(builtin.folder("icons"))
+
+
+def test_a_name_does_not_overrule_the_shape(icons):
+    rng = np.random.default_rng(0)
+    marks = {"check": [[(0, 110), (70, 200), (200, 0)]], "x": [[(0, 0), (200, 200)], [(200, 0), (0, 200)]]}
+    for name, strokes in marks.items():
+        firsts = [icons.search(shaky(strokes, rng), 1)[0] for _ in range(10)]
+        assert sum(hit.name == name and hit.sure for hit in firsts) >= 9
+
+
+def test_few_scrawls_are_sure_of_an_icon(icons):
+    rng = np.random.default_rng(0)
+    scrawls = [[rng.uniform(0, 200, (14, 2))] for _ in range(20)]
+    assert sum(any(hit.sure for hit in icons.search(each)) for each in scrawls) <= 5
+
+
+def test_rough_drawings_suggest_their_icons_the_right_way_round(icons):
     for drawing, name in ("house", "house"), ("sun", "sun"), ("umbrella", "umbrella"), ("envelope", "mail"):
-        assert name in [hit.name for hit in icons.search(SAMPLES[drawing], 3)]
+        assert name in [hit.name for hit in icons.search(SAMPLES[drawing], 3) if hit.sure]
     arrow = [np.array([(0, 51), (100, 49)]), np.array([(52, 0), (100, 50), (49, 100)])]
     assert icons.search(arrow)[0].name == "arrow-right"
     hit = icons.search([stroke * (-1, 1) for stroke in arrow])[0]
@@ -102,7 +175,8 @@ def test_rough_drawings_suggest_their_icons_the_right_way_round():
 def test_the_scan_equals_a_matrix_product(tmp_path, seed):
     rng = np.random.default_rng(seed)
     vectors, biases = rng.normal(0, 3, (40, folder.REGIONS, 192)), rng.normal(0, 5, (40, folder.REGIONS))
-    layout = {name: folder.layouts("default")["photos"][name] for name in ("coarse", "fine", "terms")}
+    every = folder.layouts(folder.IndexManifest(folder.FORMAT, "default", None, {}, ()))["photos"]
+    layout = {name: every[name] for name in ("coarse", "fine", "terms")}
     with ExitStack() as stack:
         writer = TableWriter(tmp_path / "t", layout, stack)
         for each in zip(vectors, biases, strict=True):
