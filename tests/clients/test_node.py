@@ -13,6 +13,7 @@ from inkbus.protocol.requests import Request
 from tests.support.daemon import QuickDaemon, make_key
 from tests.support.drawings import HOUSE, ROOT
 
+TRIANGLE = [(0, 250), (125, 20), (250, 250), (0, 250)]
 FOLDER = ROOT / "clients" / "node"
 pytestmark = pytest.mark.skipif(
     not (shutil.which("node") and (FOLDER / "node_modules").is_dir()),
@@ -60,7 +61,7 @@ for (const { type, stroke, points, done, begun } of JSON.parse(readFileSync(0)))
 EDITING = """
 import { Client } from "./inkbus.js";
 
-const [address, house] = JSON.parse(process.argv[1]);
+const [address, house, triangle] = JSON.parse(process.argv[1]);
 const say = (value) => console.log(JSON.stringify(value));
 const client = new Client(address);
 say(await client.open("node", { labels: ["no such thing"] }).catch((error) => error.code));
@@ -73,6 +74,12 @@ say(await canvas.configure({ target: "no such thing" }).catch((error) => error.c
 await canvas.undo();
 say(ink.strokes.length);
 say((await canvas.redo()).labels.map(({ label }) => label));
+
+// As after a reload, when the daemon still holds the canvas at a later seq.
+const again = new Client(address);
+const heir = again.canvas("node", { top: 1 }, { epoch: canvas.epoch });
+say((await heir.addStroke(triangle)).labels[0].label);
+again.close();
 await canvas.close();
 client.close();
 """
@@ -143,12 +150,13 @@ def test_the_history_follows_the_protocols_rules():
 
 
 def test_a_step_of_many_strokes_is_undone_whole_and_refused_options_are_dropped(daemon):
-    assert printed(EDITING, daemon.listen, HOUSE) == [
+    assert printed(EDITING, daemon.listen, HOUSE, TRIANGLE) == [
         "unknown_label",
         "house",
         "unknown_label",
         150,
         ["house"],
+        "triangle",
     ]
 
 

@@ -62,3 +62,28 @@ class Hand:
 
 def strokes(page):
     return page.locator("#sheet .ink path")
+
+
+def press(page, name):
+    page.get_by_role("button", name=name, exact=True).click()
+
+
+def outlines(page):
+    """The path data of all that the sheet shows."""
+    return strokes(page).evaluate_all("paths => paths.map(path => path.getAttribute('d'))")
+
+
+def saved(page, button):
+    """The name and the bytes of the file that a button saves."""
+    with page.expect_download() as download:
+        press(page, button)
+    return download.value.suggested_filename, download.value.path().read_bytes()
+
+
+def lies_in(inner, outer):
+    """Whether one element's box lies in another's, to within a pixel or two."""
+    a, b = inner.bounding_box(), outer.bounding_box()
+    return all(
+        b[at] - 2 <= a[at] and a[at] + a[size] <= b[at] + b[size] + 2
+        for at, size in (("x", "width"), ("y", "height"))
+    )

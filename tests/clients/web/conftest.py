@@ -1,8 +1,11 @@
 import pytest
 from playwright.sync_api import expect
 
+from inkbus.clients import Client
+from inkbus.clients.web.lists import DEFAULT_UNFIT
 from tests.support.browser import CHROMIUM, chromium
 from tests.support.daemon import QuickDaemon
+from tests.support.drawings import HOUSE
 from tests.support.gateway import Gateway
 
 expect.set_options(timeout=30_000)
@@ -12,6 +15,9 @@ expect.set_options(timeout=30_000)
 def daemon():
     """Not the shared one: these tests teach it, restart it, and count its canvases."""
     with QuickDaemon(settings="indexes = []") as running:
+        with Client(running.listen, timeout=240) as client:
+            for mode in client.describe().modes:  # A mode's first use may have to compile its kernels.
+                client.recognize(HOUSE, mode=mode)
         yield running
 
 
@@ -23,10 +29,14 @@ def gateway(daemon):
 
 @pytest.fixture(scope="package")
 def kiosk(daemon, tmp_path_factory):
-    names = tmp_path_factory.mktemp("lists") / "names.csv"
+    names, unfit = (tmp_path_factory.mktemp("lists") / name for name in ("names.csv", "unfit.txt"))
     table = "label;name\nhouse;Gebäude\nbarn;Gebäude\nUndo;Zurück\nA house, a cat, a sailboat…;Ein Haus…\n"
+    table += "(language);de\nTools;Werkzeuge\n"
+    table += "smiley face;Ein von Ohr zu Ohr lächelndes Sonntagnachmittagsgesicht\n"
     names.write_text(table, encoding="utf-8-sig")
-    with Gateway(daemon, "--kiosk", "--pause", "600", "--names", names) as running:
+    unfit.write_text(f"{DEFAULT_UNFIT.read_text()}\numbrella\n")
+    lists = "--names", names, "--unfit", unfit
+    with Gateway(daemon, "--kiosk", "--pause", "600", *lists) as running:
         yield running
 
 
@@ -48,7 +58,9 @@ def browser():
 @pytest.fixture
 def visit(browser):
     """Opens pages, and fails a test in which one throws, breaks its policy, or asks another origin."""
-    context = browser.new_context(viewport={"width": 900, "height": 600}, reduced_motion="reduce")
+    context = browser.new_context(
+        viewport={"width": 900, "height": 600}, reduced_motion="reduce", has_touch=True
+    )
     faults = []
 
     def visit(url, state="live"):

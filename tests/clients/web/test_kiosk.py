@@ -1,8 +1,10 @@
-import pytest
+import json
+import re
+
 from playwright.sync_api import expect
 
 from inkbus.cli.samples import SAMPLES
-from tests.support.browser import Hand, strokes
+from tests.support.browser import Hand, lies_in, strokes
 from tests.support.daemon import eventually
 
 
@@ -44,13 +46,44 @@ def test_neither_undo_nor_a_reload_brings_a_drawing_back(visit, kiosk):
     expect(strokes(pad)).to_have_count(0)
 
 
-def test_display_names_merge_labels_and_translate_the_page(visit, kiosk, client):
+def test_a_tap_anywhere_ends_the_countdown_leaves_no_ink_and_reaches_the_gateway(visit, kiosk):
+    pad, sent = visit(kiosk.url), []
+    pad.on(
+        "websocket", lambda socket: socket.on("framesent", lambda text: sent.append(json.loads(text)["type"]))
+    )
+    pad.clock.set_fixed_time(1000)
+    pad.reload()
+    Hand(pad).draw(SAMPLES["envelope"])
+    expect(pad.locator("#best")).to_have_text("envelope")
+    for now, place in (1595, "#countdown"), (2190, "#verdict"):
+        pad.clock.set_fixed_time(now)
+        expect(pad.locator("#countdown")).to_be_visible()
+        pad.wait_for_timeout(500)  # For the last `active` of the touches before.
+        sent.clear()
+        pad.tap(place)
+        expect(pad.locator("#countdown")).to_be_hidden()
+        eventually(lambda: strokes(pad).count() == 2 and "active" in sent)
+
+
+def test_the_page_follows_the_display_names_and_their_language(visit, kiosk):
     pad = visit(kiosk.url)
-    expect(pad.locator("#undo")).to_have_accessible_name("Zurück")
+    expect(pad.locator("html")).to_have_attribute("lang", "de")
+    expect(pad.get_by_role("group", name="Werkzeuge").locator("#undo")).to_have_accessible_name("Zurück")
     expect(pad.locator(".invitation p:visible")).to_have_text("Ein Haus…")
     Hand(pad).draw(SAMPLES["house"])
-    alone = {guess.label: guess.probability for guess in client.recognize(SAMPLES["house"]).labels}
-    assert alone["barn"] > 0.05
-    expect(pad.locator("#spoken")).to_contain_text("Gebäude")
-    together = pytest.approx(100 * (alone["house"] + alone["barn"]), abs=2)
-    eventually(lambda: int(pad.locator("#guesses .share").first.inner_text().rstrip("%")) == together)
+    expect(pad.locator("#spoken")).to_have_text(re.compile(r"I know! It is Gebäude, \d+\s%"))
+
+    pad.keyboard.press("Delete")
+    Hand(pad).draw(SAMPLES["smiley face"])
+    expect(pad.locator("#best")).to_contain_text("Sonntagnachmittagsgesicht")
+    pad.set_viewport_size({"width": 390, "height": 664})
+    for name in pad.locator("#best"), pad.locator("#guesses bdi").first:
+        eventually(lambda name=name: lies_in(name, name.locator("..")))
+
+
+def test_an_unfit_drawing_gets_no_guess(visit, kiosk):
+    pad = visit(kiosk.url)
+    Hand(pad).draw(SAMPLES["umbrella"])
+    expect(pad.locator("#spoken")).to_have_text("I have no guess for this")
+    expect(pad.locator("#guesses li, #captions button")).to_have_count(0)
+    expect(pad.locator("#best")).to_have_text("")

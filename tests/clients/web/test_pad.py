@@ -1,4 +1,5 @@
 import random
+import time
 
 import pytest
 from playwright.sync_api import expect
@@ -6,17 +7,13 @@ from playwright.sync_api import expect
 from inkbus.cli.samples import SAMPLES
 from inkbus.clients import Subscriber
 from inkbus.models.ink import read_drawings
-from tests.support.browser import Hand, strokes
+from tests.support.browser import Hand, lies_in, press, saved, strokes
 from tests.support.daemon import eventually
 
 LINE = [(0, 0), (100, 10), (250, 0)]
 LOWER = [(0, 200), (250, 210)]
 SYMBOL = [[(0, 0), (250, 0), (250, 90), (60, 90), (60, 170), (250, 250)], [(0, 250), (130, 20)]]
-MARKUP = "<img src=x onerror=alert(1)>&amp;"
-
-
-def press(pad, name):
-    pad.get_by_role("button", name=name, exact=True).click()
+MARKUP = "pizza slice <img src=x onerror=alert(1)>&amp;"
 
 
 @pytest.mark.parametrize("kind", ["mouse", "pen", "touch"])
@@ -115,17 +112,66 @@ def test_a_guess_must_be_clearly_ahead_to_overtake_while_the_pen_is_down(pad):
     assert pad.evaluate(order, [0.30, 0.50]) == ["dog", "cat"]
 
 
-def test_ink_keeps_its_shape_and_stays_in_view_when_the_screen_turns(pad):
-    Hand(pad).draw([[(-80, 0), (340, 0), (340, 100)]])
-    before = strokes(pad).evaluate("path => path.getBoundingClientRect().toJSON()")
-    pad.set_viewport_size({"width": 380, "height": 900})
-    pad.evaluate("new Promise(done => requestAnimationFrame(() => requestAnimationFrame(done)))")
-    after = strokes(pad).evaluate("path => path.getBoundingClientRect().toJSON()")
-    assert after["width"] / after["height"] == pytest.approx(before["width"] / before["height"], rel=0.01)
-    assert 0 < after["left"] < after["right"] < 380
+def test_a_full_sheet_keeps_its_shape_and_all_shows_when_the_phone_turns(pad):
+    def turn(width, height):
+        pad.set_viewport_size({"width": width, "height": height})
+        pad.evaluate("new Promise(done => requestAnimationFrame(() => requestAnimationFrame(done)))")
+
+    def proportions():
+        return strokes(pad).evaluate("path => (box => box.width / box.height)(path.getBoundingClientRect())")
+
+    turn(390, 664)
+    Hand(pad).draw([[(128, 128), (-80, -300), (340, -300), (340, 500), (-80, 500)]])
+    before, sheet = proportions(), pad.locator("#sheet")
+    turn(664, 390)
+    assert proportions() == pytest.approx(before, rel=0.01)
+    assert lies_in(strokes(pad), sheet)
+    tools = pad.locator(".tools").bounding_box()
+    assert tools["x"] + tools["width"] <= sheet.bounding_box()["x"]
+    for part in sheet, *pad.locator(".shelves :is(div, p):visible").all():
+        expect(part).to_be_in_viewport(ratio=0.99)
 
 
-def test_a_taught_symbol_is_recognised_shown_as_text_and_forgotten(pad, visit, gateway):
+def test_a_tap_right_after_a_flick_counts(pad):
+    session = pad.context.new_cdp_session(pad)
+    for _ in range(3):
+        # The events bring their own times, so that a busy machine does not slow the flick.
+        start, button = time.time(), pad.locator("#undo").bounding_box()
+        flick = [("touchMove" if i else "touchStart", 100 + 60 * i, 200, 0.008 * i) for i in range(7)]
+        tap = "touchStart", button["x"] + 20, button["y"] + 20, 0.15
+        for kind, x, y, delay in *flick, ("touchEnd", 0, 0, 0.05), tap, ("touchEnd", 0, 0, 0.2):
+            points = [] if kind == "touchEnd" else [{"x": x, "y": y}]
+            session.send(
+                "Input.dispatchTouchEvent", {"type": kind, "touchPoints": points, "timestamp": start + delay}
+            )
+        expect(pad.locator("#redo")).to_be_enabled()
+        expect(strokes(pad)).to_have_count(0)
+
+
+def test_a_pinch_leaves_no_ink(pad):
+    session = pad.context.new_cdp_session(pad)
+    for kind, apart in ("touchStart", 20), ("touchMove", 60), ("touchMove", 120), ("touchEnd", 0):
+        fingers = [{"id": i, "x": 300 + side * apart, "y": 250} for i, side in enumerate([-1, 1]) if apart]
+        session.send("Input.dispatchTouchEvent", {"type": kind, "touchPoints": fingers})
+    Hand(pad, "touch").draw([LINE])
+    expect(strokes(pad)).to_have_count(1)
+    pad.keyboard.press("Control+z")
+    expect(pad.locator("#undo")).to_be_disabled()
+
+
+def test_erasing_the_last_stroke_brings_the_pen_back_and_backspace_clears(pad):
+    hand = Hand(pad)
+    hand.draw([LINE])
+    press(pad, "Eraser")
+    hand.draw([LINE[:1]])
+    expect(pad.locator("#pen")).to_have_attribute("aria-pressed", "true")
+    hand.draw([LINE, LOWER])
+    expect(strokes(pad)).to_have_count(2)
+    pad.keyboard.press("Backspace")
+    expect(strokes(pad)).to_have_count(0)
+
+
+def test_a_taught_pizza_slice_is_recognised_shown_as_text_and_forgotten(pad, visit, gateway):
     wall = visit(gateway.link("wall"))
     pad.bring_to_front()
     Hand(pad).draw(SYMBOL)
@@ -146,11 +192,10 @@ def test_a_taught_symbol_is_recognised_shown_as_text_and_forgotten(pad, visit, g
 def test_the_saved_svg_is_the_drawing(pad, client, tmp_path):
     Hand(pad).draw(SAMPLES["envelope"])
     expect(pad.locator("#best")).to_have_text("envelope")
-    with pad.expect_download() as download:
-        press(pad, "Save SVG")
-    assert download.value.suggested_filename == "envelope.svg"
-    download.value.save_as(tmp_path / "saved.svg")
-    (drawing,) = read_drawings([tmp_path / "saved.svg"])
+    name, content = saved(pad, "Save SVG")
+    assert name == "envelope.svg"
+    (tmp_path / name).write_bytes(content)
+    (drawing,) = read_drawings([tmp_path / name])
     assert len(drawing.strokes) == 2
     assert client.recognize(drawing.strokes).labels[0].label == "envelope"
 
@@ -167,12 +212,12 @@ def test_the_keyboard_alone_draws(pad):
     expect(pad.locator("#spoken")).to_contain_text("square")
 
 
-@pytest.mark.parametrize("size", [(320, 568), (800, 360), (820, 1180), (1920, 1080)])
-def test_every_tool_has_a_name_and_is_on_the_screen(pad, size):
-    pad.set_viewport_size({"width": size[0], "height": size[1]})
-    for name in "Pen", "Eraser", "Undo", "Redo", "Clear", "Save SVG", "Teach this":
-        expect(pad.get_by_role("button", name=name, exact=True)).to_be_in_viewport(ratio=0.99)
-    expect(pad.get_by_role("list", name="Guesses")).to_be_in_viewport(ratio=0.99)
+def test_every_tool_has_a_name_and_is_on_every_screen(pad):
+    for width, height in (320, 568), (568, 320), (800, 360), (820, 1180), (1920, 1080):
+        pad.set_viewport_size({"width": width, "height": height})
+        for name in "Pen", "Eraser", "Undo", "Redo", "Clear", "Save SVG", "Teach this":
+            expect(pad.get_by_role("button", name=name, exact=True)).to_be_in_viewport(ratio=0.99)
+        expect(pad.get_by_role("list", name="Guesses")).to_be_in_viewport(ratio=0.99)
 
 
 def test_a_pad_on_the_network_needs_its_address_and_offers_no_teaching(visit, network):

@@ -37,10 +37,12 @@ export class Ink extends Emitter {
   #undo = [];
   #redo = [];
   #next = { stroke: 0, note: -1 };
+  /** Kept until the next change, since every listener asks for them. */
+  #strokes;
 
   /** The visible strokes in drawn order, each with its number `stroke`, its `points` and `done`. */
   get strokes() {
-    return this.#visible().filter((item) => item.points);
+    return (this.#strokes ??= Object.freeze(this.#visible().filter((item) => item.points)));
   }
 
   get lines() {
@@ -81,7 +83,7 @@ export class Ink extends Emitter {
     this.#checkRoom([...this.lines, points]);
     const stroke = this.#addStroke(points, done);
     this.#record([stroke]);
-    this.emit("change", { stroke, points, done });
+    this.#changed({ stroke, points, done });
     return stroke;
   }
 
@@ -93,7 +95,7 @@ export class Ink extends Emitter {
     points = copied(points, 0);
     this.#checkRoom(this.lines, points.length);
     this.#items.set(stroke, { stroke, points: [...begun.points, ...points], done });
-    if (!this.#hidden.has(stroke)) this.emit("change", { stroke, points, done });
+    if (!this.#hidden.has(stroke)) this.#changed({ stroke, points, done });
   }
 
   /** Removes a stroke from the ink and the history, as if it had never been drawn. */
@@ -102,7 +104,7 @@ export class Ink extends Emitter {
       steps.map((step) => step.filter((key) => key !== stroke)).filter((s) => s.length);
     [this.#undo, this.#redo] = [without(this.#undo), without(this.#redo)];
     this.#drop(stroke);
-    this.emit("change");
+    this.#changed();
   }
 
   /** Hides strokes, in one step. With `joined`, that is part of the step before. */
@@ -160,7 +162,12 @@ export class Ink extends Emitter {
   restore({ items, hidden, undo, redo, next }) {
     [this.#items, this.#hidden] = [new Map(items), new Set(hidden)];
     [this.#undo, this.#redo, this.#next] = [[...undo], [...redo], { ...next }];
-    this.emit("change");
+    this.#changed();
+  }
+
+  #changed(chunk) {
+    this.#strokes = undefined;
+    this.emit("change", chunk);
   }
 
   #visible() {
@@ -197,7 +204,7 @@ export class Ink extends Emitter {
     if (!erased.length && !added.length) return;
     for (const key of erased) this.#hidden.add(key);
     this.#record([...((joined && this.#undo.pop()) || []), ...erased, ...added]);
-    this.emit("change");
+    this.#changed();
   }
 
   /** A new step ends the chance to redo, and pushes the oldest step out. What no step can show again is dropped. */
@@ -218,7 +225,7 @@ export class Ink extends Emitter {
     if (!from.length) return;
     to.push(from.pop());
     for (const key of to.at(-1)) if (!this.#hidden.delete(key)) this.#hidden.add(key);
-    this.emit("change");
+    this.#changed();
   }
 
   #drop(key) {

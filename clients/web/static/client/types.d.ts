@@ -14,6 +14,7 @@ export interface Options {
   retrieve?: boolean;
   indexes?: string[];
   results?: number;
+  early?: boolean;
 }
 
 export interface Guess {
@@ -100,7 +101,7 @@ export interface Stroke {
 /** Strokes and their undo history. A `change` has the new points if the change was drawing. */
 export class Ink extends Emitter<{ change: Stroke | undefined }> {
   /** The visible strokes, in drawn order. */
-  readonly strokes: Stroke[];
+  readonly strokes: readonly Stroke[];
   /** Their points alone, as `recognize` and `teach` take them. */
   readonly lines: Point[][];
   readonly empty: boolean;

@@ -88,16 +88,18 @@ export class Captions {
           Math.max(GAP, Math.min(clientWidth - width - GAP, atX)),
           Math.max(GAP, Math.min(clientHeight - height - GAP, atY)),
         ];
-        const covered = [...cells(...at, width, height)];
+        // Its rim does not count, or it would always share a cell with its own object.
+        const rim = CELL - GAP + 1;
+        const covered = [...cells(at[0] + rim, at[1] + rim, width - 2 * rim, height - 2 * rim)];
         // A caption stays on its side until another is clearly better.
         const cost = covered.reduce(
           (sum, cell) => sum + (costs.get(cell) ?? 0),
           side === caption.side ? -1 : side / 10,
         );
-        return { at, side, covered, cost };
+        return { at, side, cost };
       });
       const best = spots.reduce((a, b) => (b.cost < a.cost ? b : a));
-      for (const cell of best.covered) costs.set(cell, 10);
+      for (const cell of cells(...best.at, width, height)) costs.set(cell, 10);
       caption.side = best.side;
       caption.button.style.translate = best.at.map((value) => `${Math.round(value)}px`).join(" ");
     });

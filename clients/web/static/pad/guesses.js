@@ -24,6 +24,13 @@ function fit(element) {
   for (let size = 0.9; size > SMALLEST && overflows(); size *= 0.9) style.fontSize = `${size}em`;
 }
 
+function leadIn({ labels, sure, blank, picked }) {
+  if (blank) return say("I will guess as you draw");
+  if (picked) return say("You picked");
+  if (!labels.length) return say("I have no guess for this");
+  return sure ? say("I know! It is") : say("It might be");
+}
+
 export class Guesses {
   #rows = new Map();
   #pace = throttled(250, ([result, penDown]) => this.#render(result, penDown));
@@ -38,11 +45,16 @@ export class Guesses {
     this.#pace([result, penDown], !penDown);
   }
 
+  /** An icon that the user picked needs no guess. */
+  showPicked(name) {
+    this.show({ labels: [], sure: true, picked: name }, false);
+  }
+
   clear() {
     this.show({ labels: [], sure: false, blank: true }, false);
   }
 
-  #render({ labels, sure, blank }, penDown) {
+  #render({ labels, sure, blank, picked }, penDown) {
     const before = [...this.#rows.keys()];
     const best = penDown ? stableOrder(labels, before, ROWS) : labels.slice(0, ROWS);
     this.#rows = new Map(best.map((guess) => [guess.label, this.#row(guess)]));
@@ -54,14 +66,13 @@ export class Guesses {
       else if (moved) animate(row, { translate: [`0 ${100 * moved}%`, "0 0"] }, { duration: 180 });
     });
 
-    const first = best[0]?.label ?? "";
-    const guessing = sure ? say("I know! It is") : say("It might be");
-    const lead = first ? guessing : blank ? say("I will guess as you draw") : say("I have no guess for this");
+    const first = picked ?? best[0]?.label ?? "";
+    const lead = leadIn({ labels, sure, blank, picked });
     if (first !== byId("best").textContent && penDown) appear(byId("best"));
     setFittedText(byId("best"), first);
     setText(byId("lead"), lead);
     byId("verdict").classList.toggle("sure", sure);
-    const spoken = first ? `${lead} ${first}, ${percent(best[0].probability)}` : lead;
+    const spoken = best.length ? `${lead} ${first}, ${percent(best[0].probability)}` : `${lead} ${first}`;
     if (!penDown) setText(byId("spoken"), blank ? "" : spoken);
   }
 

@@ -19,7 +19,7 @@ import { offerTeaching } from "./teaching.js";
 
 // More guesses and results than are shown, since the gateway leaves out and merges some.
 const MODES = {
-  scene: { mode: "scene", top: 16, retrieve: true, results: 24 },
+  scene: { mode: "scene", top: 8, retrieve: true, results: 24, early: true },
   diagram: { mode: "diagram", top: 5 },
 };
 
@@ -73,7 +73,7 @@ function clear() {
   canvas.reset();
   parkArrows();
   setText(byId("notice"), "");
-  for (const element of document.querySelectorAll(".panel, .shelves")) element.scrollTo(0, 0);
+  for (const element of document.querySelectorAll(".panel, .shelves div")) element.scrollTo(0, 0);
 }
 
 function save(format) {
@@ -123,7 +123,7 @@ for (const dialog of document.querySelectorAll("dialog")) {
 showStatus(client, canvas);
 showLatency(canvas, sheet);
 followShortcuts();
-offerTeaching(client, canvas, () => results.chosenLines);
+offerTeaching(client, canvas, () => results.chosen);
 clearAfterPause(client, ink, () => {
   chooseMode("scene");
   clear();

@@ -19,6 +19,8 @@ export class Results {
   #recognition;
   /** The object that was tapped, until the ink changes. */
   #tapped;
+  /** Its figures on the sheet. */
+  #lit = [];
 
   constructor(client, canvas, sheet) {
     [this.#client, this.#canvas, this.#sheet] = [client, canvas, sheet];
@@ -28,9 +30,14 @@ export class Results {
       this.#recognition = recognition;
       this.#show();
     });
-    canvas.on("retrieval", ({ results }) => this.#tapped || this.#gallery.show(results));
+    canvas.on("retrieval", ({ results }) => this.#tapped || this.#suggest(results));
     canvas.on("error", ({ code }) => code === "search_failed" && this.#gallery.show([]));
     canvas.on("late", (late) => document.body.classList.toggle("stale", late));
+    sheet.on("group", async ([first]) => {
+      const { seq } = canvas;
+      await canvas.recognition().catch(() => {});
+      if (seq === canvas.seq) this.#tap(first);
+    });
     canvas.ink.on("change", () => {
       this.#choose(undefined);
       document.body.classList.toggle("drawing", canvas.ink.penDown);
@@ -45,9 +52,9 @@ export class Results {
     return [...names].slice(0, 3).join(", ");
   }
 
-  /** The tapped object's ink, or else all of it. */
-  get chosenLines() {
-    return this.#tapped ? this.#lines(this.#tapped) : this.#canvas.ink.lines;
+  /** The tapped object's strokes, or else all of them. */
+  get chosen() {
+    return this.#tapped ? this.#held(this.#tapped) : this.#canvas.ink.strokes;
   }
 
   clear() {
@@ -72,29 +79,38 @@ export class Results {
     const current = this.#current();
     // The answer to a blank canvas may come when the next stroke has begun.
     if (ink.empty || (!current.labels.length && this.#recognition.seq < seq)) return;
-    this.#guesses.show(current, ink.penDown);
-    if (!current.labels.length) this.#gallery.clear();
+    const icons = new Map(
+      ink.notes("group").flatMap(({ strokes, name }) => strokes.map((stroke) => [stroke, name])),
+    );
+    const picked = ({ strokes = [] }) =>
+      strokes.every((stroke) => icons.get(stroke)) ? icons.get(strokes[0]) : undefined;
+    if (picked(current)) this.#guesses.showPicked(picked(current));
+    else this.#guesses.show(current, ink.penDown);
     if (ink.penDown) return;
     const { objects = [] } = this.#recognition;
-    const icons = ink.notes("group").filter(({ name }) => name);
     const captioned = objects.map((object) => ({
       ...object,
-      text: icons.find(({ strokes }) => strokes.includes(object.id))?.name ?? caption(object, options.mode),
+      text: picked(object) ?? caption(object, options.mode),
       current: object === current,
     }));
     this.#captions.show(captioned.filter(({ text }) => text));
   }
 
+  /** What has no guess is unfit, and so would pictures like it be. */
+  #suggest(hits) {
+    this.#gallery.show(this.#recognition && this.#current().labels.length ? hits : []);
+  }
+
   #choose(object) {
     if (object === this.#tapped) return;
     this.#tapped = object;
-    const chosen = new Set(object?.strokes);
-    for (const { strokes, path } of this.#sheet.figures)
-      path.classList.toggle("chosen", chosen.has(strokes[0]));
+    for (const { path } of this.#lit) path.classList.remove("chosen");
+    this.#lit = this.#sheet.figures.filter(({ strokes }) => object?.strokes.includes(strokes[0]));
+    for (const { path } of this.#lit) path.classList.add("chosen");
   }
 
   async #tap(id) {
-    const object = this.#recognition.objects.find((other) => other.id === id);
+    const object = this.#recognition?.objects?.find((other) => other.id === id);
     if (!object) return;
     this.#choose(object);
     this.#show();
@@ -102,7 +118,7 @@ export class Results {
     if (!retrieve) return;
     this.#gallery.clear();
     const found = await this.#client.search(this.#lines(object), { results }).catch(() => ({ results: [] }));
-    if (object === this.#tapped) this.#gallery.show(found.results);
+    if (object === this.#tapped) this.#suggest(found.results);
   }
 
   /** Puts an icon in the current object's place, at its size. */

@@ -2,7 +2,7 @@
 // keeps the rough ink: a later stroke, such as an arrow's head, may yet make something else of it.
 
 import { rounded } from "../client/geometry.js";
-import { say } from "../shared/translation.js";
+import { phrase, say } from "../shared/translation.js";
 
 const PAUSE = 600; // Milliseconds of rest after which a shape counts as finished, and not as a letter's first stroke.
 const HEAD = 26; // The length of an arrowhead's sides, in units of ink.
@@ -24,20 +24,17 @@ export function snapShapes(canvas, sheet) {
     fresh = new Set();
     if (canvas.options.mode !== "diagram") return;
     const clean = new Set(ink.notes("shape").flatMap(({ strokes, lines }) => (lines ? strokes : [])));
-    const isShape = ({ sure, shape }) => sure && shape;
+    const notes = touched.map((object) => ({
+      kind: "shape",
+      strokes: object.strokes,
+      lines: outline(object),
+    }));
     // What has become part of something that is no shape is ink again, as a part of the step that made it so.
-    const spoilt = touched.filter(
-      (object) => !isShape(object) && object.strokes.some((stroke) => clean.has(stroke)),
+    const spoilt = notes.filter(
+      ({ strokes, lines }) => !lines && strokes.some((stroke) => clean.has(stroke)),
     );
-    ink.annotate(
-      spoilt.map(({ strokes }) => ({ kind: "shape", strokes })),
-      { joined: true },
-    );
-    ink.annotate(
-      touched
-        .filter(isShape)
-        .map((object) => ({ kind: "shape", strokes: object.strokes, lines: outline(object) })),
-    );
+    ink.annotate(spoilt, { joined: true });
+    ink.annotate(notes.filter(({ lines }) => lines));
   };
 
   ink.on("change", (chunk) => {
@@ -61,16 +58,32 @@ export function snapShapes(canvas, sheet) {
   };
 }
 
-/** A shape as lines to draw; docs/diagrams.md describes its fields. Labels come under their display names. */
-function outline({ labels: [{ label }], shape }) {
-  const is = (...kinds) => kinds.some((kind) => say(kind) === label);
-  const { points, heads } = shape;
-  let lines;
-  if (!points) lines = [oval(shape, is("stadium"))];
-  else if (is("cross")) lines = [points.slice(0, 2), points.slice(2)];
-  else if (is("arrow")) lines = [points, head(points), ...(heads === 2 ? [head([...points].reverse())] : [])];
-  else lines = [is("line", "tick") ? points : [...points, points[0]]];
-  return lines.map((line) => line.map(rounded));
+const closed = ({ points }) => [[...points, points[0]]];
+const open = ({ points }) => [points];
+
+/** The lines that draw each kind of shape, from the fields that docs/diagrams.md describes. */
+const OUTLINES = [
+  [phrase("rectangle"), closed],
+  [phrase("diamond"), closed],
+  [phrase("parallelogram"), closed],
+  [phrase("triangle"), closed],
+  [phrase("polygon"), closed],
+  [phrase("star"), closed],
+  [phrase("line"), open],
+  [phrase("tick"), open],
+  [phrase("cross"), ({ points }) => [points.slice(0, 2), points.slice(2)]],
+  [
+    phrase("arrow"),
+    ({ points, heads }) => [points, head(points), ...(heads ? [head([...points].reverse())] : [])],
+  ],
+  [phrase("ellipse"), (shape) => [oval(shape, false)]],
+  [phrase("stadium"), (shape) => [oval(shape, true)]],
+];
+
+/** Nothing, unless the object is surely a shape. Labels come under their display names. */
+function outline({ sure, shape, labels }) {
+  const [, draw] = (sure && shape && OUTLINES.find(([kind]) => say(kind) === labels[0].label)) || [];
+  return draw?.(shape).map((line) => line.map(rounded));
 }
 
 /** An ellipse, or a stadium: four quarters of a circle, pulled apart. */

@@ -5,8 +5,9 @@ import { picture } from "../shared/pictures.js";
 import { notify, reason } from "../shared/status.js";
 import { say } from "../shared/translation.js";
 
-/** `lines` gives the ink to teach. */
-export function offerTeaching(client, canvas, lines) {
+/** `chosen` gives the strokes to teach. */
+export function offerTeaching(client, canvas, chosen) {
+  const lines = () => chosen().map(({ points }) => points);
   const [dialog, input] = [byId("teaching"), byId("name")];
 
   const attempt = async (action) => {
