@@ -1,3 +1,4 @@
+import io
 import zipfile
 from importlib.resources import files
 
@@ -8,7 +9,7 @@ from playwright.sync_api import expect
 from inkbus.cli.samples import SAMPLES
 from inkbus.clients import Client
 from inkbus.models.retrieval.build import build
-from tests.support.browser import Hand
+from tests.support.browser import Hand, outlines, press, saved
 from tests.support.daemon import QuickDaemon, eventually
 from tests.support.gateway import Gateway
 from tests.support.websocket import Socket
@@ -41,35 +42,70 @@ def searching(tmp_path_factory, gateway):
         yield daemon, running
 
 
-def test_icons_come_for_a_drawing_and_go_with_it(visit, searching):
+def test_a_picked_icon_replaces_the_sketch_in_one_step_and_can_be_saved(visit, searching):
+    def ink():
+        box = pad.locator("#sheet .ink").bounding_box()
+        return box["x"] + box["width"] / 2, box["y"] + box["height"] / 2, box["width"] + box["height"]
+
     pad = visit(searching[1].url)
-    Hand(pad).draw(SAMPLES["envelope"])
-    expect(pad.locator("#icon button").first).to_have_accessible_name("mail", timeout=240_000)
+    Hand(pad).draw(SAMPLES["umbrella"])
+    expect(pad.locator("#icon button").first).to_have_accessible_name("umbrella", timeout=240_000)
+    expect(pad.get_by_role("region", name="Photos")).to_have_text(
+        "Photos Nothing looks like it", use_inner_text=True, ignore_case=True
+    )
     expect(pad.get_by_role("region", name="Sketches")).to_be_hidden()
+    rough, place = outlines(pad), ink()
+
+    pad.locator("#icon button").first.click()
+    expect(pad.locator("#spoken")).to_have_text("You picked umbrella")
+    assert not set(outlines(pad)) & set(rough)
+    assert ink() == pytest.approx(place, abs=3)
+    press(pad, "Save or copy")
+    assert saved(pad, "Save")[0] == "umbrella.svg"
+    press(pad, "Close")
+
+    press(pad, "Undo")
+    assert outlines(pad) == rough
     pad.keyboard.press("Delete")
-    expect(pad.locator(".shelves button")).to_have_count(0)
+    expect(pad.locator(".shelves div button")).to_have_count(0)
 
 
-def test_a_photos_object_is_outlined_in_its_tile_and_enlarged(visit, searching):
+def test_a_photo_is_outlined_named_saved_and_copied(visit, searching):
     pad = visit(searching[1].url)
+    pad.context.grant_permissions(["clipboard-read", "clipboard-write"])
     Hand(pad).draw(TRIANGLE)
     for holder in "#photo", "#enlarged":
-        expect(pad.locator(f"{holder} .outline")).to_be_in_viewport(ratio=0.9)
+        expect(pad.locator(f"{holder} .outline")).to_be_in_viewport(ratio=0.9, timeout=240_000)
         outline = pad.locator(f"{holder} .outline")
         box = "path => ['x', 'y', 'width', 'height'].map(side => path.getBBox()[side])"
         eventually(
             lambda shown=outline, box=box: shown.evaluate(box) == pytest.approx([230, 130, 140, 130], abs=12)
         )
         pad.locator(f"{holder} .photo").click()
-    expect(pad.locator("#title")).to_contain_text("tent")
+    expect(pad.locator("#title")).to_have_text("tent")
+    name, content = saved(pad, "Save")
+    photo = Image.open(io.BytesIO(content))
+    assert (name, photo.format) == ("tent.jpg", "JPEG")
+    press(pad, "Copy")
+    expect(pad.locator("#notice")).to_have_text("Copied")
+    pasted = """async () => {
+      const [item] = await navigator.clipboard.read();
+      const { width, height } = await createImageBitmap(await item.getType("image/png"));
+      return [width, height];
+    }"""
+    assert tuple(pad.evaluate(pasted)) == photo.size
 
 
 def test_an_icons_name_stays_text_and_its_svg_neither_runs_nor_loads(visit, searching):
     pad = visit(searching[1].url)
     Hand(pad).draw(TRIANGLE)
-    pad.get_by_role("button", name=MARKUP).click()
+    pad.locator("#icon").get_by_role("button", name=MARKUP).click(button="right")
     expect(pad.locator("#title")).to_have_text(MARKUP)
     eventually(lambda: pad.locator("#enlarged img").evaluate("icon => icon.naturalWidth"))
+    press(pad, "Copy")
+    expect(pad.locator("#viewer")).to_be_hidden()
+    pad.locator("#icon").get_by_role("button", name=MARKUP).click()
+    expect(pad.locator("#best")).to_have_text(MARKUP)
     assert pad.evaluate("window.ran") is None
     assert pad.locator("img[src=x]").count() == 0
 
