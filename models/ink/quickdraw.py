@@ -30,7 +30,7 @@ _RECORD = struct.Struct("<Q2sbIH")
 
 def decoded(text: Json, shape: Any, field: str) -> Any:
     # Parsed, the smallest list takes thirty times its text.
-    if len(text) > 8 * MAX_POINTS and len(re.findall(rb"\[", _bytes(text))) > 2 * MAX_POINTS:
+    if len(text) > 2 * MAX_POINTS and _bytes(text).count(b"[") > 2 * MAX_POINTS:
         raise InkError(f"{field}: it has more lists than {MAX_POINTS} points can need")
     try:
         return msgspec.json.decode(text, type=shape)

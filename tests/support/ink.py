@@ -14,6 +14,11 @@ HOUSE = [
     )
 ]
 """Within 200 x 200."""
+COMPRESSED_SCENE = (
+    "N4IgLgngDgpiBcIYA8DGBDANgSwCYCd0B3EAGhAGcB7AV31TkUGpnQXg3AAPbKUxgFsYA7MBQQBtUJFg"
+    "IQOfnHJQq2QcPgiRARk1b1pAAwBdUiICspAJz79AX2tA"
+)
+"""An Excalidraw scene of one line, from compressToBase64 of lz-string 1.5.0."""
 
 
 def strokes_in(path, content=None):

@@ -18,6 +18,9 @@ WIDEST_PEN = 0.06 * SIZE
 WIDEST_GAP = 0.055 * SIZE
 """Half its width. A narrower gap between solid areas is a line."""
 FEWEST_CRUMBS = 40
+"""Small holes and specks in a drawing that has crayon or chalk in it."""
+GRAINY = 0.03
+"""How far such an area lies below its strongest spots, as a share of the ink's strength."""
 
 _EIGHT_WAYS = np.ones((3, 3))
 
@@ -114,11 +117,13 @@ def _lines_within(strength: Floats, area: Mask, radius: float) -> Mask:
         return area
     envelope = ndimage.grey_closing(strength, 15)
     grain = np.median((envelope - strength)[area])
-    if grain < 0.03:
+    if grain < GRAINY:
         envelope = ndimage.grey_closing(strength, 7)  # Enough for a seam.
     # An opening that sees the area alone.
     lowest = ndimage.grey_erosion(np.where(area, envelope, strength.max()), int(radius) | 1)
     ground = ndimage.grey_dilation(lowest * area, int(radius) | 1)
+    if grain >= GRAINY:
+        ground = np.maximum(ground, np.median(envelope[area]))
     lines = strength - ground > 0.15 + grain
     lines |= (ndimage.morphological_gradient(ground, 3) > 0.2 + 2 * grain) & ndimage.minimum_filter(area, 3)
     labels, _ = ndimage.label(lines, _EIGHT_WAYS)

@@ -53,7 +53,7 @@ def difference(picture: Image.Image) -> tuple[Image.Image, Box]:
     return Image.fromarray(evened.clip(max=255).astype(np.uint8)).crop(box), box
 
 
-def inner(picture: Bytes) -> tuple[slice, ...]:
+def inner_part(picture: Bytes) -> tuple[slice, ...]:
     return tuple(slice(int(BORDER * side), side - int(BORDER * side)) for side in picture.shape[:2])
 
 
@@ -70,8 +70,8 @@ def _is_ink_dark(coarse: Bytes) -> bool:
     # Only what is narrow counts, or the edge of a page on a table would.
     dark = np.minimum(ndimage.grey_closing(grey, 9), around) - grey
     light = grey - np.maximum(ndimage.grey_opening(grey, 9), around)
-    dark, light = (float((side.clip(0) ** 2).sum()) + 2e4 for side in (dark, light))
-    return bool(edge > 235 or dark * (2 if max(edge, np.median(grey)) > 110 else 0.5) > light)
+    dark, light = (float((side.clip(0, 100) ** 2).sum()) + 3e5 for side in (dark, light))
+    return bool(edge > 235 or dark * (3 if max(edge, np.median(grey)) > 110 else 1 / 3) > light)
 
 
 def _page(coarse: Bytes, lines: Bytes) -> Mask | None:
@@ -98,7 +98,8 @@ def _page(coarse: Bytes, lines: Bytes) -> Mask | None:
         rim = ndimage.maximum_filter(sheet, 5) & ~inner
         is_sharp = ndimage.morphological_gradient(closed, (7, 7, 1)).max(axis=2)[rim] > SHARP
         is_drawn = ndimage.maximum_filter(lines > 2 * SHARP, 3)[rim]
-        is_sheet = is_sharp.mean() > 0.7 and is_drawn.mean() < 0.4 and (lines[inner] > SHARP / 2).sum() > 10
+        is_used = (lines[inner] > SHARP / 2).sum() > 10  # Or else it is a light silhouette.
+        is_sheet = is_used and is_sharp.mean() > 0.7 and is_drawn.mean() < 0.4
         if is_sheet and sheet.sum() > 0.95 * convex_hull_image(sheet).sum():
             return np.asarray(inner)
     return None
@@ -117,6 +118,10 @@ def _without_fills(closed: Bytes) -> Bytes:
     is_paper[regions[_RIM]] = True
     is_paper &= (colours >= DEEPEST_SHADOW * np.percentile(closed[_RIM], 75, axis=0)).all(axis=1)
     is_paper[regions[:: _COARSE - 1, :: _COARSE - 1]] = True
+    # Inside a scanner's dark edge, the paper does not reach the picture's.
+    middle = regions[inner_part(closed)]
+    is_framed = np.bincount(middle.ravel(), minlength=count + 1) > 0.95 * middle.size
+    is_paper |= is_framed & (colours.mean(axis=1) > closed[_RIM].mean())
     is_paper[0] = False
     steps = ndimage.label(~is_paper[regions])[0]
     is_shadow_edge = np.isin(steps, steps[_RIM]) & ~ndimage.maximum_filter(is_smooth & (steps > 0), 7)

@@ -114,7 +114,7 @@ def _strongest(difference: Bytes) -> Bytes:
 def _without_edge(levels: Bytes) -> Bytes:
     """Scraps of ruling are left there, too short to be known for what they are."""
     inner = np.zeros_like(levels)
-    inner[paper.inner(levels)] = levels[paper.inner(levels)]
+    inner[paper.inner_part(levels)] = levels[paper.inner_part(levels)]
     return inner
 
 

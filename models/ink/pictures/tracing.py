@@ -29,7 +29,7 @@ def strokes_of(file: BinaryIO) -> list[Doubles]:
     shown, page = paper.difference(picture)
     difference = np.array(shown)
     # Ruling that is too pale to count in most places still shows in some.
-    floor = max(FAINTEST, 0.6 * PALE * _peak(_contrast(difference[paper.inner(difference)])))
+    floor = max(FAINTEST, 0.6 * PALE * _peak(_contrast(difference[paper.inner_part(difference)])))
     ruling.wipe_lines(difference, floor)
     ruling.wipe_dots(difference, floor)
     _wipe_border(difference)
@@ -70,7 +70,7 @@ def _wipe_border(difference: Bytes) -> None:
     sides = np.s_[:2], np.s_[-2:], np.s_[:, :2], np.s_[:, -2:]
     if min(height, width) < 48 or max(difference[side].max() for side in sides) < FAINTEST:
         return
-    levels, inner = np.asarray(_contrast(difference)), paper.inner(difference)
+    levels, inner = np.asarray(_contrast(difference)), paper.inner_part(difference)
     peak = _peak(Image.fromarray(levels[inner]))
     marks, boxes = _marks(levels >= max(0.75 * FAINTEST, PALE * peak))
     touches, is_inner = np.zeros((2, len(boxes) + 1), bool)

@@ -168,7 +168,7 @@ class _Document:
         width = pen if style.get("vector-effect") == "non-scaling-stroke" else pen * scale
         even_odd = style["clip-rule" if place.is_clip else "fill-rule"] == "evenodd"
         if max(map(len, lines)) < 3 and not place.is_clip:
-            fill = None
+            fill = None  # A straight line has no inside.
         shape = Shape(lines, stroke, fill, width, even_odd, style["stroke-linecap"], place.masks)
         if stroke or fill:
             yield shape
@@ -275,10 +275,9 @@ def _on_vertex(marker: Element, name: str, point: complex, way: complex, pen: fl
     if orient.startswith("auto"):
         angle = float(np.angle(-way if (orient, name) == ("auto-start-reverse", "start") else way))
     else:
-        angle = math.radians(length(orient.removesuffix("deg"), 0))
+        angle = values.angle(orient)
     scale = 1 if marker.get("markerUnits") == "userSpaceOnUse" else pen
-    cos, sin = scale * math.cos(angle), scale * math.sin(angle)
-    placed = affine(cos, sin, -sin, cos, point.real, point.imag)
+    placed = values.rotation(angle, scale) @ shift(point.real, point.imag)
     return place._replace(matrix=fit @ shift(*-anchor[:2]) @ placed @ place.matrix)
 
 

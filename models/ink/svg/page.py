@@ -43,14 +43,15 @@ def ink_of(shapes: list[Shape], page: Doubles, window: Doubles, backdrop: Colour
     if not inked:
         return []
     window = window + (window[1] - window[0]) * [[-0.01], [0.01]]
-    if showing := [box for box in inked if (box[0] <= window[1]).all() and (box[1] >= window[0]).all()]:
+    if showing := [box for box in inked if _meets(box, window)]:
         box = box_of(showing).clip(*window)
     else:
         box = box_of(inked)
     size = float((box[1] - box[0]).max())
-    kept = [_as_dot(shape, size) for shape in kept]
-    is_plain = all(s.stroke and not (s.fill or s.masks) and _strength(s, paper) > FAINTEST for s in kept)
-    if size < 1e-9 or (is_plain and covers(box, box_of(inked))):
+    kept = [_as_pen(shape, size) for shape in kept]
+    kept = [shape for shape in kept if _meets(shape.box + np.array([[-shape.width], [shape.width]]), box)]
+    is_plain = all(not (s.fill or s.masks) and _strength(s, paper) > FAINTEST for s in kept)
+    if size < 1e-9 or (is_plain and covers(box, box_of([shape.box for shape in kept]))):
         return [line for shape in kept for line in shape.lines]
     from inkbus.models.ink.svg import visible  # Its libraries are slow to import.
 
@@ -65,6 +66,10 @@ def _fills(shape: Shape, page: Doubles) -> bool:
     return covers(shape.box, page + margin) and shape.area >= 0.97 * np.prod(shape.box[1] - shape.box[0])
 
 
+def _meets(box: Doubles, other: Doubles) -> bool:
+    return bool((box[0] <= other[1]).all() and (box[1] >= other[0]).all())
+
+
 def _hides_nothing(mask: list[Shape], window: Doubles) -> bool:
     return len(mask) == 1 and mask[0].fill == WHITE and _fills(mask[0], window)
 
@@ -73,13 +78,14 @@ def _strength(shape: Shape, paper: Colour) -> float:
     return max(contrast(paint, paper) for paint in (shape.stroke, shape.fill) if paint)
 
 
-def _as_dot(shape: Shape, size: float) -> Shape:
-    """An arrowhead is as small, but covers less of its box."""
+def _as_pen(shape: Shape, size: float) -> Shape:
+    """A small fill that is round, unlike an arrowhead, is a dot. One that its line covers adds nothing."""
     if not shape.fill or (shape.stroke and contrast(shape.stroke, shape.fill) > FAINTEST):
         return shape
     span = float((shape.box[1] - shape.box[0]).max())
     if span > DOT * size * (2 if shape.stroke else 1) or shape.area < 0.7 * span**2:
-        return shape
+        is_covered = shape.stroke and 2 * shape.area < shape.perimeter * shape.width
+        return replace(shape, fill=None) if is_covered else shape
     width = span + (shape.width if shape.stroke else 0)
     return Shape([shape.box.mean(axis=0, keepdims=True)], shape.fill, None, width, masks=shape.masks)
 
@@ -91,7 +97,7 @@ def _without_ruling(shapes: list[Shape], page: Doubles, paper: Colour) -> list[S
     for shape in shapes:
         if _strength(shape, paper) > FAINTEST:
             groups[shape.stroke or shape.fill] += [(shape, line) for line in shape.lines]
-    if len(groups) == 1 and sum(map(len, groups.values())) < FEWEST_RULES:
+    if len(groups) == 1 and _strength(next(iter(groups.values()))[0][0], paper) >= STRONG:
         return shapes
     rules, dots, ink = {}, [], 0.0
     for colour, members in groups.items():

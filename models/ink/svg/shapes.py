@@ -34,6 +34,11 @@ class Shape:
         # Under the even-odd rule a hole may run either way round.
         return abs(2 * max(map(abs, areas)) - sum(map(abs, areas)) if self.even_odd else sum(areas))
 
+    @cached_property
+    def perimeter(self) -> float:
+        """Of what is filled, so with each line closed."""
+        return sum(float(np.hypot(*np.diff(line, axis=0, append=line[:1]).T).sum()) for line in self.lines)
+
 
 @dataclass(frozen=True, eq=False)
 class Mask:

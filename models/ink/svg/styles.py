@@ -15,8 +15,8 @@ from inkbus.models.errors import InkError
 from inkbus.models.ink.markup import Element
 from inkbus.models.ink.svg import values
 
-MAX_CHARACTERS = 4 * 1024 * 1024
-"""Of CSS, without embedded fonts. A `style` that is repeated counts once."""
+MAX_CHARACTERS = 1024 * 1024
+"""Of CSS, without embedded fonts. A declaration that `style` attributes repeat counts once."""
 MAX_SELECTORS = 20_000
 MAX_STEPS = 3_000_000
 """Of matching selectors and looking up variables."""
@@ -97,9 +97,15 @@ class Sheet:
         return values.short(" ".join(pieces))
 
     def _inline(self, text: str) -> list[_Declaration]:
-        if text not in self._parsed:
-            self._parsed[text] = _declarations(self._counted(text))
-        return self._parsed[text]
+        """Apps repeat most of it on thousands of paths, so each declaration is parsed once."""
+        if not text:
+            return []
+        self._spend(text.count(";"))
+        pieces = text.split(";")
+        for piece in pieces:
+            if piece not in self._parsed:
+                self._parsed[piece] = _declarations(self._counted(piece))
+        return [declaration for piece in pieces for declaration in self._parsed[piece]]
 
     def _match(self, root: Element, text: str) -> dict[Element, list[_Declaration]]:
         import cssselect2

@@ -6,7 +6,6 @@ from functools import lru_cache
 from typing import Any, NamedTuple
 
 import numpy as np
-import svgelements
 import tinycss2
 from tinycss2 import color5
 
@@ -21,6 +20,7 @@ Size = tuple[float, float]
 
 _PIXELS = {"px": 1, "pt": 4 / 3, "pc": 16, "in": 96, "cm": 96 / 2.54, "mm": 96 / 25.4, "q": 96 / 101.6}
 _PIXELS |= {"em": 16, "rem": 16, "ex": 8, "ch": 8}
+_RADIANS = {"": math.pi / 180, "deg": math.pi / 180, "rad": 1, "grad": math.pi / 200, "turn": 2 * math.pi}
 _SIDES = {"left": "0%", "top": "0%", "center": "50%", "right": "100%", "bottom": "100%"}
 
 
@@ -121,13 +121,45 @@ def shift(x: float, y: float) -> Doubles:
     return affine(e=x, f=y)
 
 
+def rotation(radians: float, scale: float = 1) -> Doubles:
+    cos, sin = scale * math.cos(radians), scale * math.sin(radians)
+    return affine(cos, sin, -sin, cos)
+
+
+def angle(text: str) -> float:
+    """In radians, from degrees unless it says otherwise."""
+    found = re.fullmatch(rf"({NUMBER.pattern})(deg|rad|grad|turn|)", short(text))
+    radians = float(found[1]) * _RADIANS[found[2]] if found else 0.0
+    return radians if math.isfinite(radians) else 0.0
+
+
 def transform(text: str, size: Size) -> Doubles:
-    short(text)
-    try:
-        matrix = svgelements.Matrix(text, ppi=96, width=size[0], height=size[1], font_size=16)
-        return affine(*(float(getattr(matrix, name)) for name in "abcdef"))
-    except (ValueError, TypeError, IndexError, AttributeError, ArithmeticError):
-        return affine()
+    """As an attribute or as CSS has it. Depth is passed over."""
+    matrix = affine()
+    for name, inside in re.findall(r"(\w+)\s*\(([^()]*)\)", short(text).lower()):
+        given = re.findall(rf"{NUMBER.pattern}[a-z%]*", inside)
+        axis = "y" if name in ("translatey", "scaley", "skewy") else "x" if name[-1] == "x" else ""
+        match name.removesuffix("3d").removesuffix(axis) if name != "matrix" else name, given:
+            case "matrix", [_, _, _, _, _, _]:
+                step = affine(*(length(each, 1) for each in given))
+            case "translate", [first, *rest]:
+                x, y = ("0", first) if axis == "y" else (first, [*rest, "0"][0])
+                step = shift(length(x, size[0]), length(y, size[1]))
+            case "scale", [first, *rest]:
+                x, y = ("1", first) if axis == "y" else (first, [*rest, "1" if axis else first][0])
+                step = affine(a=length(x, 1), d=length(y, 1))
+            case "skew", [first, *rest]:
+                x, y = ("0", first) if axis == "y" else (first, [*rest, "0"][0])
+                step = affine(b=math.tan(angle(y)), c=math.tan(angle(x)))
+            case "rotate" | "rotatez", [first, *rest] if len(rest) in (0, 2):
+                across, down = (length(each, 1) for each in rest or "00")
+                step = shift(-across, -down) @ rotation(angle(first)) @ shift(across, down)
+            case "translatez", _:
+                continue
+            case _:
+                return affine()
+        matrix = step @ matrix
+    return matrix
 
 
 def origin(text: str, size: Size) -> tuple[float, float]:

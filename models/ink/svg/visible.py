@@ -79,9 +79,8 @@ def _layers(shape: Shape, size: float, paper: Colour) -> Iterator[tuple[_Kind, S
     if shape.fill:
         is_closed = all(math.dist(line[0], line[-1]) < 1e-6 * size for line in shape.lines)
         is_one = shape.stroke is None or (is_closed and contrast(shape.stroke, shape.fill) <= FAINTEST)
-        rings = (np.diff(line, axis=0, append=line[:1]) for line in shape.lines)
-        perimeter = sum(float(np.hypot(*steps.T).sum()) for steps in rings)
-        is_slender = 2 * shape.area < perimeter * min(WIDEST_PEN * size, perimeter / 2 / SHORTEST_STROKE)
+        widest = min(WIDEST_PEN * size, shape.perimeter / 2 / SHORTEST_STROKE)
+        is_slender = 2 * shape.area < shape.perimeter * widest
         if is_one:
             yield unless_paper(_Kind.OUTLINED_PEN if is_slender else _Kind.AREA, shape)
             return

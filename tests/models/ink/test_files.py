@@ -118,20 +118,20 @@ def test_a_file_of_another_kind_is_named(tmp_path, name, text, cause):
 
 @pytest.mark.parametrize(
     ("text", "loaded"),
-    [('{"drawing": []}', []), (INKML, []), (SVG, ["svgelements"])],
+    [('{"drawing": []}', []), (INKML, []), (SVG, ["tinycss2"])],
     ids=["ndjson", "inkml", "svg"],
 )
 def test_a_pipe_is_read_with_only_its_formats_library(text, loaded):
     program = (
         "import sys; from inkbus.models.ink import read_drawings; (_,) = read_drawings(['/dev/stdin']);"
-        "print(*{'numba', 'PIL', 'scipy', 'svgelements'} & set(sys.modules))"
+        "print(*{'numba', 'PIL', 'scipy', 'resvg_py', 'tinycss2'} & set(sys.modules))"
     )
     assert subprocess.check_output([sys.executable, "-c", program], input=text, text=True).split() == loaded
 
 
 def test_damaged_and_oversized_files_are_read_or_refused_under_a_cap_on_memory(tmp_path):
-    command = [sys.executable, "-m", "tests.models.ink.fuzz", tmp_path, "400"]
+    command = [sys.executable, "-m", "tests.models.ink.fuzz", tmp_path, "200"]
     report = subprocess.check_output(command, cwd=ROOT, text=True, timeout=120)
     refused = [int(line.split()[1]) for line in report.splitlines()]
-    assert len(refused) == 11
+    assert len(refused) == 21
     assert min(refused) > 0

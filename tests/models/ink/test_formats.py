@@ -14,7 +14,7 @@ from PIL import ImageOps
 
 from inkbus.models import InkError
 from inkbus.models.ink import LabelledObject, read_bytes, read_drawings
-from tests.support.ink import HOUSE, distance, painted
+from tests.support.ink import COMPRESSED_SCENE, HOUSE, distance, painted
 
 POINTS = [stroke.astype(int).tolist() for stroke in HOUSE]
 COLUMNS = [stroke.astype(int).T.tolist() for stroke in HOUSE]
@@ -113,11 +113,7 @@ def test_a_phones_photo_is_traced(tmp_path, kind):
 
 
 def test_a_compressed_note_is_read():
-    # From lz-string 1.5.0's compressToBase64, folded as Obsidian folds it.
-    block = (
-        "N4IgLgngDgpiBcIYA8DGBDANgSwCYCd0B3EAGhAGcB7AV31TkUGpnQXg3AAPbKUxgFsYA7MBQQBtUJFg"
-        "IQOfnHJQq2QcPgiRARk1b1pAAwBdUiICspAJz79AX2tA"
-    )
+    block = COMPRESSED_SCENE  # Obsidian folds it.
     (drawing,) = read_bytes(note(f"{block[:64]}\n\n{block[64:]}", "compressed-json").encode())
     assert [stroke.tolist() for stroke in drawing.strokes] == [[[1111111, 0], [5, 9]]]
     with pytest.raises(InkError, match="damaged"):

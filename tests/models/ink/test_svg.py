@@ -13,9 +13,10 @@ from tests.support.ink import distance, length, strokes_in
 
 BAR = '<path d="M10 20H50"/>'
 BAR_INK = [[(10, 20), (50, 20)]]
-TURN = np.linspace(0, 2 * np.pi, 200)
+TURN = np.linspace(0, 2 * np.pi, 201)
 CIRCLE = np.column_stack([50 + 30 * np.cos(TURN), 50 + 30 * np.sin(TURN)])
 T = np.linspace(0, 1, 100)
+WAVE = np.where(T < 0.5, 80 * T * (1 - 2 * T), 80 * (T - 1) * (2 * T - 1))
 
 
 def svg_strokes(text):
@@ -40,6 +41,17 @@ def document(body, paint='stroke="black" fill="none"'):
         ('<path d="M10 10a1 1 0 0 1 0 0L20. 1e1"/>', [[(10, 10), (20, 10)]]),
         ('<path d="M0 0Q40 80 80 0"/>', [np.column_stack([80 * T, 160 * T * (1 - T)])]),
         ('<path d="M0 0c30 0 60 0 90 90"/>', [np.column_stack([90 * T, 90 * T**3])]),
+        ('<path d="M0 20q10 20 20 0t20 0"/>', [np.column_stack([40 * T, 20 + WAVE])]),
+        ('<path d="M0 0C0 0 0 0 10 0s10 0 10 0"/>', [[(0, 0), (20, 0)]]),
+        (
+            '<path d="M50 20A30 15 90 1 1 50 80A30 15 90 0 1 50 20" transform="matrix(2,0,0,1,-50,0)"/>',
+            [CIRCLE],
+        ),
+        ('<path d="M80 50A30 30 0 1 0 50 80"/>', [CIRCLE[50:]]),
+        (
+            '<path d="M0 0H40" transform="translateY(20px) skewX(45) rotate(.5turn, 25 0) scaleX(1)"/>',
+            BAR_INK,
+        ),
         ('<path d="m9 9h9v9zl-9 0m0 50 9 0"/>', [[(0, 9), (18, 9), (18, 18), (9, 9)], [(0, 59), (9, 59)]]),
         ('<g transform="translate(10 20)"><path transform="rotate(-90)" d="M0 0V40"/></g>', BAR_INK),
         ('<defs><path id="a" d="M0 0H40"/></defs><use xlink:href="#a" x="10" y="20"/>', BAR_INK),
@@ -285,7 +297,7 @@ def test_files_as_people_save_them(tmp_path, name, data):
 @pytest.mark.parametrize(
     ("body", "cause"),
     [
-        ('<path d="M1 1 X"/>', "<path>: bad path data at character 5"),
+        ('<path d="M1 1 X"/>', "<path>: bad path data at character 4"),
         ('<path d="M1 1L2"/>', "<path>: bad path data"),
         ('<path d="M1 1L1e99 1"/>', "<path>: a coordinate is beyond"),
         ('<g id="a"><use href="#a"/></g>', ".*uses itself"),
