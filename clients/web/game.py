@@ -1,6 +1,7 @@
 """The gateway's part in the game: choosing the prompts, counting the rounds, and collecting drawings."""
 
 import asyncio
+import errno
 import logging
 import os
 import random
@@ -14,6 +15,7 @@ import msgspec
 from inkbus.clients.web.lists import folded
 from inkbus.clients.web.messages import GamePlan, Prompt, Recorded, Round
 from inkbus.clients.web.metrics import GatewayMetrics
+from inkbus.clients.web.phrases import NO_PROMPTS, NOT_KEPT
 from inkbus.clients.web.result_filter import ResultFilter
 from inkbus.clients.web.settings import GameSettings
 from inkbus.disk import atomic
@@ -25,6 +27,8 @@ from inkbus.protocol.replies import Description
 log = logging.getLogger(__name__)
 
 FORMAT = 1
+MAX_COLLECTION_BYTES = 2**30
+"""So that no pad can fill the disk."""
 
 
 def labels_of(known: Description) -> dict[str, str]:
@@ -47,7 +51,7 @@ class Game:
             {name: Prompt(label, name) for label in labels if (name := results.name(label))}.values()
         )
         if not prompts:
-            raise ProtocolError(Code.UNKNOWN_LABEL, "The list of prompts has nothing that can be recognised.")
+            raise ProtocolError(Code.UNKNOWN_LABEL, NO_PROMPTS)
         return GamePlan(
             prompts=random.sample(prompts, min(len(prompts), self._settings.rounds)),
             seconds=self._settings.seconds,
@@ -69,7 +73,7 @@ class Game:
                 await asyncio.to_thread(_append, path, round)
         except OSError as error:
             log.error("cannot keep a drawing in %s: %s", path, error.strerror)
-            raise ProtocolError(Code.STORAGE, "The drawing could not be kept.") from None
+            raise ProtocolError(Code.STORAGE, NOT_KEPT) from None
         self._metrics.collected.inc()
         return Recorded(kept=True)
 
@@ -111,6 +115,8 @@ def _append(path: Path, round: Round) -> None:
     line = _Collected(round.label, round.won, round.seconds, now, secrets.token_hex(8), FORMAT, drawing)
     with open(path, "a+b", buffering=0, opener=_private) as file:
         end = file.seek(0, os.SEEK_END)
+        if end >= MAX_COLLECTION_BYTES:
+            raise OSError(errno.EFBIG, f"it has reached {MAX_COLLECTION_BYTES >> 30} GiB; move it away")
         unended = end and os.pread(file.fileno(), 1, end - 1) != b"\n"
         rest = memoryview(b"\n" * unended + msgspec.json.encode(line) + b"\n")
         try:

@@ -11,13 +11,13 @@ from typing import NamedTuple
 
 import chardet
 
-from inkbus.protocol.limits import MAX_NAME_LENGTH
-
 DEFAULT_UNFIT = Path(__file__).with_name("unfit.txt")
 DEFAULT_PROMPTS = Path(__file__).with_name("prompts.txt")
 LANGUAGE = "(language)"
 """In the display names, the label whose name is the pages' language."""
 MAX_BYTES = 4 * 1024 * 1024
+MAX_NAME_LENGTH = 1000
+"""Room for the translation of a few sentences."""
 _SEPARATORS = ",;\t|"
 _BULLET = re.compile(r"\A(\d+[.)]|[-*•])\s+")
 

@@ -13,6 +13,11 @@ from inkbus.clients.web.lists import LANGUAGE, ListLine, folded
 
 STATIC = Path(__file__).with_name("static")
 
+# The gateway's own refusals that a visitor may read.
+UNFIT_NAME = "That name is on the list of words that are never shown. Please choose another."
+NO_PROMPTS = "The list of prompts has nothing that can be recognised."
+NOT_KEPT = "The drawing could not be kept."
+
 _IN_SCRIPT = re.compile(r'\b(?:say|phrase)\(\s*("(?:[^"\\]|\\.)*")')
 _IN_MARKUP = re.compile(r'\sdata-say\b[^>]*>([^<]+)|\s(?:aria-label|title|placeholder)="([^"]+)"')
 
@@ -24,6 +29,7 @@ def phrases() -> list[str]:
         found += (html.unescape(text or value) for text, value in _IN_MARKUP.findall(path.read_text("utf-8")))
     for path in sorted(STATIC.rglob("*.js")):
         found += map(json.loads, _IN_SCRIPT.findall(path.read_text("utf-8")))
+    found += UNFIT_NAME, NO_PROMPTS, NOT_KEPT
     return list({folded(phrase): " ".join(phrase.split()) for phrase in found if phrase.strip()}.values())
 
 

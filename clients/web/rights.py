@@ -8,6 +8,7 @@ import msgspec
 from msgspec.structs import replace
 
 from inkbus.clients.web.messages import Fields
+from inkbus.clients.web.phrases import UNFIT_NAME
 from inkbus.clients.web.result_filter import ResultFilter
 from inkbus.protocol import requests
 from inkbus.protocol.errors import Code, ProtocolError
@@ -42,8 +43,7 @@ class Rights:
                 Code.FORBIDDEN, f"type: `{kind}` is not allowed with this page or token", "type"
             )
         if kind == "teach" and isinstance(label, str) and not self.results().shows(label[:MAX_NAME_LENGTH]):
-            message = "That name is on the list of words that are never shown. Please choose another."
-            raise ProtocolError(Code.FORBIDDEN, message, "label")
+            raise ProtocolError(Code.FORBIDDEN, UNFIT_NAME, "label")
         return kind
 
     def shown(self, reply: Reply) -> Reply:

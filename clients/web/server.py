@@ -2,6 +2,7 @@
 
 import asyncio
 import re
+import signal
 import ssl
 from collections.abc import AsyncIterator
 from contextlib import AsyncExitStack, asynccontextmanager, suppress
@@ -56,7 +57,10 @@ async def serving(settings: GatewaySettings) -> AsyncIterator[tuple[Gateway, int
             stack.enter_context(gateway.metrics.serving(settings.metrics))
         listener = Listener(runner.server, tls, limit, lambda: set(gateway.pages.values()))
         for job in gateway.run(), listener.accept(socket):
-            stack.push_async_callback(_cancel, asyncio.create_task(job))
+            task = asyncio.create_task(job)
+            # Neither ends but by a fault, and a gateway without it would be deaf yet seem well.
+            task.add_done_callback(lambda ended: ended.cancelled() or signal.raise_signal(signal.SIGTERM))
+            stack.push_async_callback(_cancel, task)
         yield gateway, socket.getsockname()[1]
 
 

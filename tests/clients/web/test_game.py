@@ -1,4 +1,5 @@
 import json
+import os
 import resource
 import stat
 
@@ -6,6 +7,7 @@ import pytest
 from playwright.sync_api import expect
 
 from inkbus.cli.samples import SAMPLES
+from inkbus.clients.web.game import MAX_COLLECTION_BYTES
 from inkbus.clients.web.lists import DEFAULT_PROMPTS, DEFAULT_UNFIT, Lists, folded
 from inkbus.models.ink import read_drawings
 from tests.support.browser import Hand, strokes
@@ -98,6 +100,22 @@ def test_nothing_is_kept_without_consent_or_after_it_is_taken_back(visit, game):
     assert not game.collection.exists()
 
 
+def test_a_visitor_who_writes_is_asked_to_draw(visit, game, client):
+    word = [
+        [(0, 90), (0, 160), (0, 125), (50, 125), (50, 90), (50, 160)],
+        [(90, 90), (140, 90), (115, 90), (115, 160)],
+    ]
+    client.teach("writing", word)  # So that any model takes it for writing.
+    try:
+        page = visit(game.url)
+        for button in "#play", "#decline", "#go":
+            page.click(button)
+        Hand(page).draw(word)
+        expect(page.locator("#guess")).to_contain_text("write it")
+    finally:
+        client.forget("writing")
+
+
 def test_only_fit_labels_are_asked_for_and_only_they_are_kept(game):
     with Socket(game, "pad") as pad:
         pad.send("play")
@@ -123,7 +141,11 @@ def test_a_full_disk_leaves_no_part_of_a_line(game):
         pad.send("round", **ROUND, consent=True)
         code = pad.next("error")["code"]
         resource.prlimit(game.process.pid, resource.RLIMIT_FSIZE, limits)
-    assert (code, game.collection.read_bytes()) == ("storage", whole)
+        assert (code, game.collection.read_bytes()) == ("storage", whole)
+
+        os.truncate(game.collection, MAX_COLLECTION_BYTES)  # Sparse, so it takes no room.
+        pad.send("round", **ROUND, consent=True)
+        assert pad.next("error")["code"] == "storage"
 
 
 def test_the_built_in_prompts_are_fit_labels_of_the_model(model):

@@ -5,7 +5,8 @@ import random
 import pytest
 
 from inkbus.clients.web.list_check import remarks
-from inkbus.clients.web.lists import DEFAULT_UNFIT, MAX_BYTES, Lists, UnfitWords
+from inkbus.clients.web.lists import DEFAULT_UNFIT, MAX_BYTES, ListLine, Lists, UnfitWords
+from inkbus.clients.web.phrases import phrases, template
 from inkbus.clients.web.result_filter import ResultFilter
 from inkbus.protocol.fields import DrawnObject, Guess, Result
 from inkbus.protocol.replies import Description, Error, Item, Recognition, Retrieval
@@ -116,6 +117,12 @@ def test_the_template_has_every_label_and_phrase_and_keeps_translations(saved, t
     assert (lists.names, lists.language) == ({"sun": "=Sonne", "my icon": "Bild"}, "de")
     assert "--force" in inkbus("names", "--output", table).stderr
     assert read_names(table) == lists.names
+
+
+def test_every_phrase_can_be_translated_at_twice_its_length(tmp_path):
+    named = [ListLine("", phrase, f"{phrase}, {phrase}") for phrase in phrases()]
+    (table := tmp_path / "all.csv").write_bytes(template([], named))
+    assert list(read_names(table).values()) == [line.name for line in named]
 
 
 def test_unfit_words_read_the_same_however_they_are_saved(saved):
