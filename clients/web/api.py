@@ -60,6 +60,7 @@ _ENDPOINTS = (
         "POST", "recognize", {"type": "recognize", "retrieve": False, "indexes": None}, replies.Recognition
     ),
     _Endpoint("POST", "search", {"type": "recognize", "retrieve": True, "early": False}, replies.Retrieval),
+    _Endpoint("POST", "tidy", {"type": "tidy"}, replies.Tidied),
     _Endpoint("GET", "fetch", {"type": "fetch"}, replies.Item),
     _Endpoint("GET", "describe", {"type": "describe"}, replies.Description),
 )
@@ -193,7 +194,7 @@ def _query(request: web.Request, kind: type[Message]) -> Fields:
     """The fields in the query string, each converted to its type."""
     query = request.query
     given: Fields = {name: query.getall(name) if name in _LISTS else query[name] for name in query}
-    known = [name for name in kind.__struct_fields__ if name not in ("strokes", "groups")]
+    known = [name for name in kind.__struct_fields__ if name not in ("strokes", "groups", "keep")]
     for name in given.keys() - known:
         raise ProtocolError(Code.BAD_FIELD, f"{name[:50]}: no such option; there are {', '.join(known)}")
     if not given:

@@ -58,10 +58,15 @@ async def serving(settings: GatewaySettings) -> AsyncIterator[tuple[Gateway, int
         listener = Listener(runner.server, tls, limit, lambda: set(gateway.pages.values()))
         for job in gateway.run(), listener.accept(socket):
             task = asyncio.create_task(job)
-            # Neither ends but by a fault, and a gateway without it would be deaf yet seem well.
-            task.add_done_callback(lambda ended: ended.cancelled() or signal.raise_signal(signal.SIGTERM))
+            task.add_done_callback(_stop_unless_cancelled)
             stack.push_async_callback(_cancel, task)
         yield gateway, socket.getsockname()[1]
+
+
+def _stop_unless_cancelled(task: asyncio.Task[None]) -> None:
+    """It has ended by a fault, and without it the gateway would be deaf yet seem well."""
+    if not task.cancelled():
+        signal.raise_signal(signal.SIGTERM)
 
 
 async def _cancel(task: asyncio.Task[None]) -> None:

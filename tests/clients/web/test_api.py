@@ -58,6 +58,14 @@ def test_a_scenes_options_and_objects_pass_through_socket_and_http(kiosk):
     assert call(kiosk, "/v1/recognize", {"strokes": strokes, "prior": "odd"})[1]["field"] == "prior"
 
 
+def test_a_diagram_is_tidied_through_socket_and_http(gateway):
+    box = {"strokes": [[(0, 0), (100, 2), (200, 0), (201, 100), (100, 99), (0, 101), (1, 3)]]}
+    with Socket(gateway, "pad") as pad:
+        pad.send("tidy", **box, format="excalidraw")
+        for tidied in call(gateway, "/v1/tidy?format=excalidraw", box)[1], pad.next("tidied"):
+            assert [each["type"] for each in json.loads(tidied["document"])["elements"]] == ["rectangle"]
+
+
 def test_a_file_is_read_in_another_process_with_options_from_the_query(gateway):
     for file in svg(SAMPLES["sun"]), png(SAMPLES["sun"]), LINE.encode():
         status, result, _ = call(gateway, "/v1/recognize?top=2&labels=sun&labels=cat&labels=key", file)
