@@ -18,7 +18,6 @@ STEPS = {
         "shape": 0.04,
         "pose": 0.5,
         "sure_evidence": 0.15,
-        "sure_likeness": 0.03,
         "twin_likeness": 0.04,
     },
     "icons": {"name": 0.15, "sure": 0.02},
@@ -43,14 +42,13 @@ def tune_photos(data: Path, keep: Path, method: str) -> None:
     heading(f"Photos, {method}", *columns, "Facing")
     own = photos.WITH_MODEL if method == "model" else photos.WITHOUT_MODEL
     for title, weights in variations(own, STEPS[method]):
-        by_shape = title.startswith("sure_likeness")
         ranks_alike = title.startswith(("sure", "twin"))
         cells = []
         for trial in trials:
             cells += [""] if ranks_alike else percents(trial.mean_precision(weights))
-            cells += percents(*trial.sure(weights, by_shape)) if ranks_alike or weights is own else ["", ""]
+            cells += percents(*trial.sure(weights)) if ranks_alike or weights is own else ["", ""]
         row(
-            title + " (by shape)" * by_shape,
+            title,
             *cells,
             *([""] if ranks_alike else percents(facing.share(weights))),
         )

@@ -125,10 +125,10 @@ class PhotoTrial:
             own[self._rank(query, count, weights).rows] = -np.arange(count)
         return float(self.photos.precisions(scores).mean())
 
-    def sure(self, weights=None, by_shape: bool = False) -> list[float]:
+    def sure(self, weights=None) -> list[float]:
         """How often some hit is sure when the thing is there, and when it is not."""
         return [
-            np.mean([self._rank(q._replace(by_shape=by_shape), SHOWN, weights).sure.any() for q in asked])
+            np.mean([self._rank(q, SHOWN, weights).sure.any() for q in asked])
             for asked in (self.present, self.absent)
         ]
 

@@ -24,6 +24,8 @@ def of_icon(name: str, tags: Iterable[str], labels: tuple[str, ...]) -> Floats:
     strengths, known, words = TAG * of_tags(tags, labels), _phrases(labels), _words(name)
     for part in _parts(words):
         if meanings := known.get("".join(part)):
+            if part == words:
+                strengths[:] = 0  # A `motorbike` is no bicycle, although it is tagged `bike`.
             for label, strength in meanings:
                 strengths[label] = max(strengths[label], strength * (1 if part == words else PART))
             break  # `alarm-clock-off` is no plain clock.

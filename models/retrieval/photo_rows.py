@@ -45,9 +45,11 @@ def columns(
 
 
 def _strengths(logits: Floats) -> Floats:
-    """Each thing's highest probability, in the whole photo or in a region."""
-    odds = np.exp((logits - NOTHING).clip(max=50))
-    chances = odds / (1 + odds.sum(1, keepdims=True))
+    """Each thing's best odds against the likeliest, in the whole photo or in a region.
+
+    Probabilities would be split among near synonyms, such as mug, cup and coffee cup.
+    """
+    chances = np.exp(logits - np.logaddexp(logits.max(1, keepdims=True), NOTHING))
     return np.asarray(np.maximum(chances[0], IN_A_REGION * chances[1:].max(0)))
 
 

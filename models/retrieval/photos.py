@@ -49,22 +49,20 @@ class PhotoWeights(NamedTuple):
     """Whichever is more photos get their whole score."""
     reach: float = 5.0
     """How much of a lead by `thing` the rest of the score can make up."""
-    sure_presence: float = 0.28
+    sure_presence: float = 0.32
     """The chance from which a photo that is known to show things is sure."""
-    sure_evidence: float = -3.6
+    sure_evidence: float = -3.57
     """For other photos: what the best leader's regions need, in an index of one photo."""
     evidence_growth: float = 0.42
     """On the logarithm of the number of photos. Among more, some shape resembles anything."""
     evidence_slack: float = 1.0
     """Once the thing is known to be there, a photo needs this much less."""
-    sure_likeness: float = 0.7
-    """The cosine from which a photo is sure in a search by shape."""
     twin_likeness: float = 0.8
-    """The cosine from which its shape alone makes it sure in any other."""
+    """The cosine from which its shape alone makes it sure."""
 
 
 WITHOUT_MODEL = PhotoWeights()
-WITH_MODEL = PhotoWeights(shape=0.15, expansion=0, middle=10, candidates=600, candidate_share=0)
+WITH_MODEL = PhotoWeights(shape=0.15, pose=1.5, expansion=0, middle=10, candidates=600, candidate_share=0)
 
 
 def normalisers(vectors: Floats, space: Space) -> Floats:
@@ -136,12 +134,11 @@ def _sure(
     weights: PhotoWeights,
 ) -> Mask:
     """What a photo is known to show decides. Failing that, its shapes do."""
-    if query.by_shape:
-        return likeness >= weights.sure_likeness
-    shown = presence >= weights.sure_presence
-    if "places" in table:
-        return shown
-    tagged = table["things"][rows, 0, 1] > 0 if "things" in table else np.zeros(len(rows), np.bool_)
+    shown, tagged = presence >= weights.sure_presence, np.zeros(len(rows), np.bool_)
+    if "things" in table and not query.by_shape:
+        if "places" in table:
+            return shown
+        tagged = table["things"][rows, 0, 1] > 0
     needed = weights.sure_evidence + weights.evidence_growth * np.log(max(table.rows, _SMALL_INDEX))
     alike = likeness >= weights.twin_likeness
     if any(_evidence(table, space, query, row) >= needed for row in rows[:LEADERS][~tagged[:LEADERS]]):

@@ -105,3 +105,13 @@ def test_without_the_extra_an_index_says_once_what_it_would_add(tmp_path, monkey
         index_command(paths, tmp_path / "index")
         output = capsys.readouterr()
         assert ("the extra `photos`" in output.err, "--prune" in output.out) == (said, not said)
+
+
+def test_an_icon_cannot_bring_another_file_into_a_sheet(houses, tmp_path):
+    Image.new("RGB", (9, 9), "red").save(tmp_path / "private.png")
+    link = f'<image href="{tmp_path}/private.png" width="240" height="240"/></svg>'
+    (tmp_path / "linking.svg").write_text(icon("black").replace("</svg>", link))
+    build([tmp_path / "linking.svg"], houses[1], prune=True)
+    search(*houses, sheet=tmp_path / "s.png")
+    sheet = np.asarray(Image.open(tmp_path / "s.png"))
+    assert ((sheet == (0, 0, 0)).all(2).any(), (sheet == (255, 0, 0)).all(2).any()) == (True, False)
