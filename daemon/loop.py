@@ -18,6 +18,8 @@ SLICE = 0.001
 _TICK_SECONDS = 0.2
 _IDLE_SECONDS = 0.25
 _INK_SECONDS = 0.005
+_NAP_SECONDS = 0.002
+"""While a batch fills, its chunks are read a few at a time, which costs less than waking for each."""
 _READABLE = int(zmq.POLLIN)
 
 
@@ -56,7 +58,10 @@ class Loop:
                 subscribers = publisher.socket
                 sources = [inbox.socket, subscribers, woken, *([auth.socket] if auth else [])]
                 watched: list[tuple[Any, int]] = [(source, _READABLE) for source in sources]
-            wait = min(wait, scheduler.seconds_to_work())
+            if 0 < (linger := scheduler.seconds_to_work()) < math.inf:
+                time.sleep(min(linger, _NAP_SECONDS))
+                linger = scheduler.seconds_to_work()
+            wait = min(wait, linger)
             ready: dict[Any, int] = dict(zmq.zmq_poll(watched, math.ceil(1000 * wait)))
             start, wait = clock(), _IDLE_SECONDS
             if woken in ready and not self._wake_up(reload):

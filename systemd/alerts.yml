@@ -28,18 +28,21 @@ groups:
           summary: "{{ $labels.instance }} refused requests with `{{ $labels.code }}`."
 
       - alert: InkbusSlow
-        expr: histogram_quantile(0.99, rate(inkbus_event_seconds_bucket[5m])) > 0.05
+        expr: histogram_quantile(0.99, rate(inkbus_pen_up_seconds_bucket[5m])) > 0.05
         for: 10m
         labels: {severity: warning}
         annotations:
-          summary: "{{ $labels.instance }} takes over 50 ms for one event in a hundred."
+          summary: "{{ $labels.instance }} takes over 50 ms for one finished stroke in a hundred."
 
       - alert: InkbusBusy
-        expr: rate(inkbus_busy_seconds_total[5m]) > 0.8
+        # A daemon fills its spare time with answers in mid-stroke, so being busy is not enough.
+        expr: >-
+          rate(inkbus_busy_seconds_total[5m]) > 0.8
+          and rate(inkbus_coalesced_events_total[5m]) > 0.4 * rate(inkbus_event_seconds_count[5m])
         for: 10m
         labels: {severity: warning}
         annotations:
-          summary: "{{ $labels.instance }} is over 80% busy. Add a daemon."
+          summary: "{{ $labels.instance }} is so busy that it skips over 40% of its answers. Add a daemon."
 
       - alert: InkbusNearlyFull
         expr: inkbus_canvases / inkbus_canvas_limit > 0.9

@@ -43,8 +43,8 @@ class _Task:
 
     def __init__(self, session: Session) -> None:
         self.session, self.version, self.seq = session, session.version, session.seq
-        self.waiting, self.arrivals = session.waiting, session.arrivals
-        session.waiting, session.arrivals, session.is_urgent = {}, [], False
+        self.waiting, self.arrivals, self.urgent = session.waiting, session.arrivals, session.urgent
+        session.waiting, session.arrivals, session.urgent = {}, [], None
         self.prepare = session.snapshot()
         self.job: Job
         self.reply: Recognition | Tidied | Exception | None = None
@@ -153,7 +153,8 @@ class Scheduler:
     def owe(self, session: Session, peer: bytes, id: int | None, arrived: float, is_urgent: bool) -> None:
         session.waiting[peer] = id
         session.arrivals.append(arrived)
-        session.is_urgent |= is_urgent
+        if is_urgent and session.urgent is None:
+            session.urgent = arrived
         self._drawing.add(session.name)
         if (seconds := arrived - self._counted) >= _CROWD_SECONDS:
             self._is_crowded = len(self._drawing) * _CROWD_SECONDS >= 2 * BATCH * seconds
@@ -222,7 +223,7 @@ class Scheduler:
             return
         pool = self._pool_of(session)
         queue, before = (
-            pool.urgent if session.is_urgent or session.ended else pool.chunks,
+            pool.urgent if session.urgent is not None or session.ended else pool.chunks,
             self._queued.get(session),
         )
         if queue is not before:
@@ -284,5 +285,7 @@ class Scheduler:
         metrics.record(task.job)
         metrics.stage["reply"].observe(sent - start)
         metrics.coalesced += len(task.arrivals) - 1
+        if task.urgent is not None:
+            metrics.pen_up_seconds.observe(sent - task.urgent)
         for arrived in task.arrivals:
             metrics.event_seconds.observe(sent - arrived)

@@ -50,8 +50,8 @@ class Session:
         """The peers that are owed a recognition, each with the `id` of its last request."""
         self.arrivals: list[float] = []
         """When each unanswered event was read."""
-        self.is_urgent = False
-        """Whether one of those is more than a chunk in mid-stroke."""
+        self.urgent: float | None = None
+        """When the first was read that is more than a chunk in mid-stroke."""
         self.is_slow = False
         """Whether its last recognition took long."""
         self.answered: Answered | None = None

@@ -48,6 +48,7 @@ class Metrics:
 
     def __init__(self) -> None:
         self.event_seconds = Durations()
+        self.pen_up_seconds = Durations()
         self.stage = {name: Durations() for name in ("decode", "ink", *STAGES, "reply", "publish")}
         self.events: defaultdict[type[Message], int] = defaultdict(int)
         # From 0, since Prometheus misses the first step of a counter that appears at 1.
@@ -79,6 +80,7 @@ class Metrics:
     def collect(self) -> Iterator[Metric]:
         for name, meaning, durations in (
             ("event", "From reading an event to sending its answer", self.event_seconds),
+            ("pen_up", "The same for all that is recognised but chunks in mid-stroke", self.pen_up_seconds),
             ("retrieval", "From a recognition to its retrieval", self.retrieval_seconds),
         ):
             histogram = HistogramMetricFamily(f"inkbus_{name}_seconds", meaning)

@@ -28,10 +28,14 @@ TROUBLES = {
     "InkbusUnwell": {"inkbus_problems{}": "1x20"},
     "InkbusFaults": {'inkbus_errors_total{code="storage",}': "0x15 1x5"},
     "InkbusSlow": {
-        f'inkbus_event_seconds_bucket{{le="{le}",}}': f"0+{n}x20"
+        f'inkbus_pen_up_seconds_bucket{{le="{le}",}}': f"0+{n}x20"
         for le, n in [(0.05, 97), (1, 100), ("+Inf", 100)]
     },
-    "InkbusBusy": {"inkbus_busy_seconds_total{}": "0+55x20"},
+    "InkbusBusy": {
+        "inkbus_busy_seconds_total{}": "0+55x20",
+        "inkbus_coalesced_events_total{}": "0+50x20",
+        "inkbus_event_seconds_count{}": "0+100x20",
+    },
     "InkbusNearlyFull": {"inkbus_canvases{}": "950x20", "inkbus_canvas_limit{}": "1000x20"},
     "InkbusDroppingReplies": {"inkbus_dropped_replies_total{}": "0+100x20"},
     "InkbusRefusingKeys": {"inkbus_refused_connections_total{}": "0+2x20"},
