@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from inkbus.models.arrays import Doubles, Floats, Indices, Mask
-from inkbus.models.grouping.links import Links
+from inkbus.models.grouping.links import UNLIKELY, Links
 from inkbus.models.grouping.page import Page, distance, size_of
 from inkbus.models.jit import kernel
 
@@ -14,7 +14,7 @@ MAX_REGION = 256
 """Strokes in a region, and so in an object that the user did not group."""
 TRAITS = 20
 """How many numbers describe a candidate."""
-_LEVELS = 4.0, 1.0, -1.5
+_LEVELS = 4.0, 1.0, UNLIKELY
 """Links above these log-odds join strokes into regions: the likelier first, while there is room."""
 _SURE = 3.0
 """A run does not begin or end between two strokes that follow each other and have these log-odds."""
@@ -200,7 +200,7 @@ def _describe(
             for k in range(neighbours.shape[1]):
                 j, link = neighbours[i, k], min(8.0, max(-8.0, odds[i, k]))
                 if j < 0:
-                    break
+                    continue
                 if holder[j] == c + 1:
                     inner, inner_sum, hold = inner + 1, inner_sum + link, max(hold, link)
                     against += max(0.0, 1 - link)

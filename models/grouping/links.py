@@ -16,6 +16,7 @@ from inkbus.models.grouping.pairs import (
     IN_ORDER,
     LONG_AGO,
     NEIGHBOURS,
+    REACH,
     mark_within_horizon,
     pair_up,
 )
@@ -23,12 +24,17 @@ from inkbus.models.grouping.weights import Weights, linear, relu
 
 WIDTH = 48
 ROUNDS = 2
+UNLIKELY = -1.5
+"""Log-odds below which a link joins nothing."""
 
+_NO_LINK = -20.0
+_MEAN = np.full(NEIGHBOURS, 1 / NEIGHBOURS, np.float32)
 _ROW = np.dtype(
     [
         ("horizon", np.float64),
         ("version", np.int64),
         ("neighbours", np.int64, NEIGHBOURS),
+        ("audible", np.bool_, NEIGHBOURS),
         ("geometry", np.float32, (NEIGHBOURS, GEOMETRY)),
         ("messages", np.float32, (ROUNDS + 1, WIDTH)),
         ("state", np.float32, WIDTH),
@@ -41,7 +47,7 @@ class Links(NamedTuple):
     """A row for each stroke of a page."""
 
     neighbours: Indices
-    """(strokes, NEIGHBOURS): places, then -1s."""
+    """(strokes, NEIGHBOURS): places, or -1. Unlikely links to strokes out of earshot are left out."""
     odds: Floats
     """(strokes, NEIGHBOURS): the log-odds that the two are of one object."""
     states: Floats
@@ -53,8 +59,10 @@ class Links(NamedTuple):
 class Linker:
     """Follows one canvas. What it returns is valid until the next call."""
 
-    def __init__(self, weights: Weights) -> None:
+    def __init__(self, weights: Weights, earshot: float = REACH) -> None:
+        """Messages pass only within `earshot`, which must be what the weights were trained with."""
         self._weights = weights
+        self._earshot = earshot
         self._page = Page.empty()
         self._room = np.zeros(0, _ROW)
         """The page's rows, and spare ones."""
@@ -65,11 +73,17 @@ class Linker:
         changed = self._follow(page)
         rows = self._room[: len(page.strokes)]
         neighbours = np.ascontiguousarray(rows["neighbours"])
-        for _ in range(ROUNDS):
-            changed = changed | np.append(changed, False)[neighbours].any(1)
+        audible = np.ascontiguousarray(rows["audible"])
+        for step in range(ROUNDS):
+            # The last step gives the odds, for which even a neighbour out of earshot has a say.
+            senders, before = np.where(audible, neighbours, -1) if step < ROUNDS - 1 else neighbours, changed
+            changed = before.copy()
+            changed[np.flatnonzero(np.append(before, False)[senders]) // NEIGHBOURS] = True
         if changed.any():
             self._infer(page, np.flatnonzero(changed))
-        return Links(neighbours, rows["odds"].copy(), rows["state"], rows["version"].copy())
+        odds = rows["odds"].copy()
+        kept = np.where(audible | (odds > UNLIKELY), neighbours, -1)
+        return Links(kept, odds, rows["state"], rows["version"].copy())
 
     def marks(self, states: Floats) -> Floats:
         """For weights that were trained with marks: the logits of each, for the strokes with these states."""
@@ -98,19 +112,18 @@ class Linker:
         mark_within_horizon(page.measures.boxes, rows["horizon"].copy(), others, doubtful)
 
         places = np.flatnonzero(doubtful)
-        neighbours, geometry, rows["horizon"][places] = pair_up(page.measures, places)
+        neighbours, audible, geometry, horizons = pair_up(page.measures, places, self._earshot)
         changed = is_new.copy()
         changed[places] |= (neighbours != rows["neighbours"][places]).any(1)
         changed[places] |= (geometry != rows["geometry"][places]).any((1, 2))
         rows["neighbours"][places], rows["geometry"][places] = neighbours, geometry
+        rows["audible"][places], rows["horizon"][places] = audible, horizons
         return changed
 
     def _infer(self, page: Page, places: Indices) -> None:
         """The network of `training.links`, on some rows. The others' messages are as they were."""
         weights, rows = self._weights, self._room
-        neighbours = rows["neighbours"][places]
-        present = (neighbours >= 0)[:, None].astype(np.float32)
-        absent = np.nonzero(neighbours < 0)
+        neighbours, silent = rows["neighbours"][places], np.nonzero(~rows["audible"][places])
         state = relu(linear(weights, "form", page.measures.forms[places]))
         pairs = relu(linear(weights, "geometry", rows["geometry"][places]))
         for step in range(ROUNDS + 1):
@@ -119,11 +132,12 @@ class Linker:
             heard = pairs @ weights[f"pair.{step}.weight"]
             heard += both[:, None, :WIDTH]
             heard += rows["messages"][neighbours, step]
-            relu(heard)[absent] = 0
-            pairs += heard
             if step < ROUNDS:
-                pooled = np.concatenate([state, (present @ heard)[:, 0] / NEIGHBOURS, heard.max(1)], 1)
+                heard[silent] = 0
+            pairs += relu(heard)
+            if step < ROUNDS:
+                pooled = np.concatenate([state, _MEAN @ heard, heard.max(1)], 1)
                 state += relu(linear(weights, f"listen.{step}", pooled))
         rows["state"][places] = state
-        rows["odds"][places] = linear(weights, "odds", pairs)[..., 0]
+        rows["odds"][places] = np.where(neighbours < 0, _NO_LINK, linear(weights, "odds", pairs)[..., 0])
         rows["version"][places] = np.fromiter(self._versions, np.int64, len(places))

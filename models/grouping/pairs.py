@@ -1,6 +1,7 @@
 """Each stroke's neighbours, and the geometry of each such pair. Nothing here depends on the page's size."""
 
 import math
+from typing import NamedTuple
 
 import numpy as np
 
@@ -14,32 +15,45 @@ GEOMETRY = 44
 REACH = 3.0
 """Two strokes know nothing of each other if their gap is more than this many times the larger one's size."""
 IN_ORDER = 2
-"""So many strokes before and after are neighbours, if they are within reach."""
+"""So many strokes before and after are neighbours, if they are within earshot."""
 LONG_AGO = 16
 """Strokes that are this far apart in the order, or further, are all alike."""
 _SHORTLIST = 20
 """So many strokes with the nearest boxes have their ink compared."""
 
 
-def pair_up(measures: Measures, rows: Indices) -> tuple[Indices, Floats, Doubles]:
-    """For these strokes: their neighbours' places or -1, the pairs' geometry, and their horizons.
+class Pairs(NamedTuple):
+    """A row for each stroke that was asked for."""
 
-    A stroke that comes or goes beyond another's horizon changes nothing for it, unless through the order.
-    """
-    neighbours = np.full((len(rows), NEIGHBOURS), -1)
-    geometry, horizons = np.zeros((len(rows), NEIGHBOURS, GEOMETRY), np.float32), np.empty(len(rows))
-    _find_neighbours(measures.boxes, measures.samples, rows, neighbours, horizons)
-    _describe_pairs(measures.boxes, measures.lengths, measures.samples, rows, neighbours, geometry)
-    return neighbours, geometry, horizons
+    neighbours: Indices
+    """(strokes, NEIGHBOURS): places, then -1s."""
+    audible: Mask
+    """Whether a neighbour is within earshot."""
+    geometry: Floats
+    """(strokes, NEIGHBOURS, GEOMETRY)"""
+    horizons: Doubles
+    """A stroke that comes or goes beyond another's horizon changes nothing for it, unless by the order."""
+
+
+def pair_up(measures: Measures, rows: Indices, earshot: float) -> Pairs:
+    """`earshot` is a gap like `REACH`. A neighbour beyond it has no bearing on the stroke's other pairs."""
+    shape = len(rows), NEIGHBOURS
+    geometry, audible = np.zeros((*shape, GEOMETRY), np.float32), np.zeros(shape, np.bool_)
+    pairs = Pairs(np.full(shape, -1), audible, geometry, np.empty(len(rows)))
+    _find_neighbours(
+        measures.boxes, measures.samples, rows, earshot, pairs.neighbours, audible, pairs.horizons
+    )
+    _describe_pairs(*measures[:3], rows, pairs.neighbours, audible, geometry)
+    return pairs
 
 
 @kernel
-def _remoteness(ours: Doubles, i: int, theirs: Doubles, j: int) -> float:
+def _remoteness(ours: Doubles, i: int, theirs: Doubles, j: int, reach: float) -> float:
     """The gap between two boxes, and a little for that between their centres; infinite if out of reach."""
     left, top, right, bottom = ours[i, 0], ours[i, 1], ours[i, 2], ours[i, 3]
     x0, y0, x1, y1 = theirs[j, 0], theirs[j, 1], theirs[j, 2], theirs[j, 3]
     gap = max(0.0, x0 - right, left - x1, y0 - bottom, top - y1)
-    if gap > REACH * max(right - left, bottom - top, x1 - x0, y1 - y0):
+    if gap > reach * max(right - left, bottom - top, x1 - x0, y1 - y0):
         return math.inf
     return float(gap + (abs(x0 + x1 - left - right) + abs(y0 + y1 - top - bottom)) / 32)
 
@@ -51,7 +65,7 @@ def mark_within_horizon(boxes: Doubles, horizons: Doubles, others: Doubles, mark
         for j in range(len(others)):
             if marks[i]:
                 break
-            remoteness = _remoteness(boxes, i, others, j)
+            remoteness = _remoteness(boxes, i, others, j, REACH)
             marks[i] = remoteness <= horizons[i] and remoteness < math.inf
 
 
@@ -67,7 +81,13 @@ def _insert(values: Doubles, places: Indices, value: float, place: int) -> None:
 
 @kernel
 def _find_neighbours(
-    boxes: Doubles, samples: Doubles, rows: Indices, neighbours: Indices, horizons: Doubles
+    boxes: Doubles,
+    samples: Doubles,
+    rows: Indices,
+    earshot: float,
+    neighbours: Indices,
+    audible: Mask,
+    horizons: Doubles,
 ) -> None:
     remote, shortlist = np.empty(_SHORTLIST), np.empty(_SHORTLIST, np.int64)
     gaps, squares = np.empty(NEIGHBOURS), np.empty(SAMPLES)
@@ -76,11 +96,11 @@ def _find_neighbours(
         for k in range(_SHORTLIST):
             remote[k] = gaps[k % NEIGHBOURS] = math.inf
         for j in range(len(boxes)):
-            remoteness = _remoteness(boxes, i, boxes, j)
-            if abs(i - j) > IN_ORDER:
+            remoteness = _remoteness(boxes, i, boxes, j, REACH)
+            if abs(i - j) > IN_ORDER or _remoteness(boxes, i, boxes, j, earshot) == math.inf:
                 if remoteness < remote[-1]:
                     _insert(remote, shortlist, remoteness, j)
-            elif i != j and remoteness < math.inf:
+            elif i != j:
                 _insert(gaps, neighbours[r], -1.0, j)
         horizons[r] = remote[-1]
         for k in range(_SHORTLIST):
@@ -98,6 +118,9 @@ def _find_neighbours(
                 gap = min(gap, squares[a])
             if gap < gaps[-1]:
                 _insert(gaps, neighbours[r], gap, j)
+        for k in range(NEIGHBOURS):
+            j = neighbours[r, k]
+            audible[r, k] = j >= 0 and _remoteness(boxes, i, boxes, j, earshot) < math.inf
 
 
 @kernel
@@ -145,20 +168,28 @@ def _level(ratio: float) -> float:
 
 @kernel
 def _describe_pairs(
-    boxes: Doubles, lengths: Doubles, samples: Doubles, rows: Indices, neighbours: Indices, geometry: Floats
+    boxes: Doubles,
+    lengths: Doubles,
+    samples: Doubles,
+    rows: Indices,
+    neighbours: Indices,
+    audible: Mask,
+    geometry: Floats,
 ) -> None:
     squares = np.empty(SAMPLES)
     for r in range(len(rows)):
         i = rows[r]
-        usual, present = size_of(boxes, i), 1
-        for j in neighbours[r]:
-            if j >= 0:
-                usual, present = usual + size_of(boxes, j), present + 1
-        for k in range(present - 1):
+        usual, heard = size_of(boxes, i), 1
+        for k in range(NEIGHBOURS):
+            if audible[r, k]:
+                usual, heard = usual + size_of(boxes, neighbours[r, k]), heard + 1
+        for k in range(NEIGHBOURS):
             j, out = neighbours[r, k], geometry[r, k]
+            if j < 0:
+                break
             # Both are dots only if they lie on one spot, and then any unit will do.
             unit = max(size_of(boxes, i), size_of(boxes, j), 1e-100)
-            local = usual / present + unit / 64
+            local = usual / heard + unit / 64
             gap = _seen_from(boxes, samples, i, j, unit, squares, out[:11])
             gap = min(gap, _seen_from(boxes, samples, j, i, unit, squares, out[11:22]))
             out[22], out[23] = _level(gap / unit), _level(gap / local)

@@ -22,6 +22,8 @@ from inkbus.models.recognition.scoring import Query, Scorer, Scores
 
 LINKS, SIEVE, JUDGE = (Path(__file__).with_name(f"scene_{name}.npz") for name in ("links", "sieve", "judge"))
 
+EARSHOT = 0.3
+"""Short, so that an object stays as it is while the user draws elsewhere."""
 OBJECT_COST = 0.03
 """Taken off each object's probability, so that ink which is like nothing stays in few pieces."""
 TAUGHT_ODDS = 4.0
@@ -35,7 +37,7 @@ class SceneScorer:
     reads_context = False
 
     def __init__(self) -> None:
-        self._linker = Linker(load_weights(LINKS))
+        self._linker = Linker(load_weights(LINKS), EARSHOT)
         self._known: dict[Group, tuple[tuple[float, ...], float]] = {}
         """A candidate's evidence, and the probability that it is a taught symbol. The stalest first."""
         self._fresh: dict[Group, Scores] = {}

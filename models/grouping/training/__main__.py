@@ -15,7 +15,7 @@ import torch
 from inkbus.models import Model
 from inkbus.models.arrays import Floats, Mask
 from inkbus.models.grouping.evidence import among_rivals, evidence_of, shortlist
-from inkbus.models.grouping.scenes import JUDGE, LINKS, SIEVE
+from inkbus.models.grouping.scenes import EARSHOT, JUDGE, LINKS, SIEVE
 from inkbus.models.grouping.sieve import log_odds_of
 from inkbus.models.grouping.training.links import LabelledPage, train_links
 from inkbus.models.grouping.training.made_scenes import SceneMaker, layout_of
@@ -30,8 +30,8 @@ TRACED_PER_LABEL = 8
 
 def learn_links(maker: SceneMaker, seed: int) -> None:
     rng = np.random.default_rng([seed, 0])
-    links = train_links(_pages(maker, 45_000, rng), 5000, seed)
-    labelled = labelled_candidates(_pages(maker, 10_000, rng), links)
+    links = train_links(_pages(maker, 45_000, rng), 5000, seed, earshot=EARSHOT)
+    labelled = labelled_candidates(_pages(maker, 10_000, rng), links, EARSHOT)
     save_weights(train_sieve(((each.features, each.whole) for each in labelled), 2000, seed), SIEVE)
     save_weights(links, LINKS)
 
@@ -41,7 +41,7 @@ def learn_judge(maker: SceneMaker, seed: int) -> None:
 
     def examples() -> Iterator[tuple[Floats, Mask]]:
         pages = _pages(maker, 12_000, rng)
-        for page, candidates, features, whole in labelled_candidates(pages, load_weights(LINKS)):
+        for page, candidates, features, whole in labelled_candidates(pages, load_weights(LINKS), EARSHOT):
             log_odds = log_odds_of(sieve, features)
             if len(asked := shortlist(candidates, log_odds)):
                 inks = [[stroke.points for stroke in page.group(candidates.places(c))] for c in asked]

@@ -11,7 +11,7 @@ from torch.nn import functional
 from inkbus.models.arrays import Doubles, Floats, Indices
 from inkbus.models.grouping.links import ROUNDS, WIDTH
 from inkbus.models.grouping.page import measure
-from inkbus.models.grouping.pairs import NEIGHBOURS, pair_up
+from inkbus.models.grouping.pairs import NEIGHBOURS, REACH, pair_up
 from inkbus.models.grouping.training.fitting import Standardised, fit, weights_of
 from inkbus.models.progress import Progress, silent
 
@@ -30,6 +30,7 @@ class LabelledPage(NamedTuple):
 class _Batch(NamedTuple):
     forms: Tensor
     neighbours: Tensor
+    audible: Tensor
     geometry: Tensor
     same: Tensor
     importance: Tensor
@@ -49,13 +50,16 @@ class LinkNetwork(nn.Module):
         self.odds = nn.Linear(WIDTH, 1)
         self.marks = nn.Linear(WIDTH, example.marks.shape[1]) if example.marks.shape[1] else None
 
-    def forward(self, forms: Tensor, neighbours: Tensor, geometry: Tensor) -> tuple[Tensor, Tensor]:
+    def forward(
+        self, forms: Tensor, neighbours: Tensor, audible: Tensor, geometry: Tensor
+    ) -> tuple[Tensor, Tensor]:
         """Each link's log-odds, and each stroke's state."""
         state, pairs = self.form(forms).relu(), self.geometry(geometry.float()).relu()
-        # An absent neighbour sends a message so low that nothing is heard.
+        # A neighbour out of earshot sends a message so low that nothing is heard.
         silence = torch.full((1, WIDTH), -1e4)
-        senders = neighbours.remainder(len(neighbours) + 1).flatten()
         for step in range(ROUNDS + 1):
+            is_heard = audible if step < ROUNDS else neighbours >= 0
+            senders = neighbours.where(is_heard, len(neighbours)).flatten()
             own, sent = self.speak[step](state).chunk(2, 1)
             heard = torch.cat([sent, silence]).index_select(0, senders).view_as(pairs)
             heard = (heard + own[:, None]).add_(self.pair[step](pairs)).relu_()
@@ -69,17 +73,17 @@ class LinkNetwork(nn.Module):
 
 
 def train_links(
-    pages: Iterable[LabelledPage], steps: int, seed: int, progress: Progress = silent
+    pages: Iterable[LabelledPage], steps: int, seed: int, progress: Progress = silent, earshot: float = REACH
 ) -> dict[str, Floats]:
     """The weights for a `Linker`. All the pages are held in memory, at 1.3 KB a stroke."""
     torch.manual_seed(seed)
-    batches, rng = list(_batches(pages)), np.random.default_rng(seed)
+    batches, rng = list(_batches(pages, earshot)), np.random.default_rng(seed)
     network = LinkNetwork(batches[0])
     order = np.concatenate([rng.permutation(len(batches)) for _ in range(steps // len(batches) + 1)])
 
     def loss_at(step: int) -> Tensor:
         batch = batches[order[step]]
-        odds, states = network(batch.forms, batch.neighbours, batch.geometry)
+        odds, states = network(batch.forms, batch.neighbours, batch.audible, batch.geometry)
         loss = functional.binary_cross_entropy_with_logits(odds, batch.same, batch.importance)
         if network.marks is not None:
             loss = loss + functional.binary_cross_entropy_with_logits(network.marks(states), batch.marks)
@@ -89,17 +93,19 @@ def train_links(
     return weights_of(network)
 
 
-def _batches(pages: Iterable[LabelledPage]) -> Iterator[_Batch]:
+def _batches(pages: Iterable[LabelledPage], earshot: float) -> Iterator[_Batch]:
     parts, size = [], 0
     for strokes, owners, marks in pages:
         measures = measure(strokes)
-        neighbours, geometry, _ = pair_up(measures, np.arange(len(strokes)))
+        neighbours, audible, geometry, _ = pair_up(measures, np.arange(len(strokes)), earshot)
         present, members = neighbours >= 0, np.bincount(owners)[owners]
         same = (owners[neighbours] == owners[:, None]).astype(np.float32)
         # An object of many strokes is no more important than one of few, though it has far more links.
         importance = (present * 2 / np.sqrt(members)[:, None]).astype(np.float32)
         marks = np.empty((len(strokes), 0), np.float32) if marks is None else marks.astype(np.float32)
-        parts.append((measures.forms, neighbours + size * present, geometry, same, importance, marks))
+        parts.append(
+            (measures.forms, neighbours + size * present, audible, geometry, same, importance, marks)
+        )
         size += len(strokes)
         if size >= BATCH:
             batch = _Batch(*(torch.from_numpy(np.concatenate(each)) for each in zip(*parts, strict=True)))

@@ -13,7 +13,7 @@ from numpy.random import Generator
 
 from inkbus.models.arrays import Doubles, Indices
 from inkbus.models.grouping.training import figures
-from inkbus.models.ink import Drawing
+from inkbus.models.ink import Drawing, LabelledObject
 
 _FIGURES: dict[str, Callable[[Generator], list[Doubles]]] = {
     label: figure
@@ -51,11 +51,21 @@ class Scene(NamedTuple):
             [each for _, strokes in objects for each in strokes], owners, [name for name, _ in objects]
         )
 
+    def as_page(self) -> Drawing:
+        places = [tuple(np.flatnonzero(self.owners == i).tolist()) for i in range(len(self.labels))]
+        return Drawing(self.strokes, None, None, "", 1, tuple(map(LabelledObject, self.labels, places)))
+
     def in_order(self, order: Indices) -> "Scene":
         return Scene([self.strokes[i] for i in order], self.owners[order], self.labels)
 
     def shuffled(self, rng: Generator) -> "Scene":
         return self.in_order(rng.permutation(len(self.strokes)))
+
+    def unfinished(self, rng: Generator) -> "Scene":
+        """Up to a few strokes into one of the objects, often the last."""
+        firsts = np.flatnonzero(np.diff(self.owners, prepend=-1))
+        stop = rng.choice(firsts, 2).max() + rng.geometric(0.5)
+        return self.in_order(np.arange(min(stop, len(self.strokes))))
 
     def with_late_strokes(self, share: float, rng: Generator) -> "Scene":
         """This share of the strokes is put off to some later moment, often the end."""
@@ -123,19 +133,17 @@ class SceneMaker:
     def __call__(self, rng: Generator) -> Scene:
         kind, order = rng.random(2)
         is_traced = order < 0.05
-        if kind < 0.42:
+        if kind < 0.4:
             scene = self._laid_out(rng)
         else:
-            scene = self._loose(1 if kind < 0.8 else int(rng.integers(2, 7)), is_traced, rng)
+            scene = self._loose(1 if kind < 0.68 else int(rng.integers(2, 7)), is_traced, rng)
         if is_traced:  # A tracer goes down the page.
             return scene.in_order(np.argsort([stroke[:, 1].min() for stroke in scene.strokes]))
         if order < 0.2:
             return scene.shuffled(rng)
-        if order < (0.3 if kind < 0.42 else 0.55):
+        if order < (0.28 if kind < 0.4 else 0.52):
             return scene.with_late_strokes(rng.uniform(0.03, 0.15), rng)
-        if rng.random() < 0.15:  # The user is still drawing.
-            return scene.in_order(np.arange(rng.integers(len(scene.strokes)) + 1))
-        return scene
+        return scene.unfinished(rng) if rng.random() < 0.35 else scene
 
     def _loose(self, count: int, is_traced: bool, rng: Generator) -> Scene:
         source = self._traced if is_traced and self._traced else self._drawings
@@ -145,6 +153,8 @@ class SceneMaker:
                 drawings[i] = "person", figures.person(rng)
             elif i and rng.random() < 0.15 and drawings[i - 1][0] in self._by_label:
                 drawings[i] = self._drawings[rng.choice(self._by_label[drawings[i - 1][0]])]
+            elif rng.random() < 0.05:
+                drawings[i] = drawings[i][0], _sketchy(drawings[i][1], rng)
         scene = side_by_side(drawings, rng)
         if rng.random() < (0.08 if count == 1 else 0.35):
             scene = _on_ground(scene, rng) if rng.random() < 0.7 else _framed(scene, rng)
@@ -180,7 +190,7 @@ class SceneMaker:
         label, strokes = self._drawings[
             tried[np.abs(self._traits[tried] - _traits(box, count)).sum(1).argmin()]
         ]
-        return label, _broken(strokes, count - len(strokes), rng) if rng.random() < 0.5 else strokes
+        return label, _broken(strokes, min(4, count - len(strokes)), rng) if rng.random() < 0.5 else strokes
 
 
 def _traits(box: Doubles, strokes: int) -> Doubles:
@@ -191,12 +201,19 @@ def _traits(box: Doubles, strokes: int) -> Doubles:
 def _broken(strokes: list[Doubles], breaks: int, rng: Generator) -> list[Doubles]:
     """As by someone who lifts the pen more often."""
     strokes = list(strokes)
-    for _ in range(min(breaks, 4)):
+    for _ in range(breaks):
         i = int(rng.integers(len(strokes)))
         if len(strokes[i]) > 3:
             at = rng.integers(1, len(strokes[i]) - 1)
             strokes[i : i + 1] = strokes[i][: at + 1], strokes[i][at:]
     return strokes
+
+
+def _sketchy(strokes: list[Doubles], rng: Generator) -> list[Doubles]:
+    """In many short strokes, or gone over again, or both."""
+    pieces, passes = _broken(strokes, int(rng.integers(25)), rng), int(rng.integers(1, 4))
+    again = pieces * passes if rng.random() < 0.5 else [piece for piece in pieces for _ in range(passes)]
+    return _unsteady(again, rng.uniform(0.003, 0.02) * np.ptp(box_of(strokes), axis=0).max(), rng)
 
 
 def _unsteady(strokes: list[Doubles], error: float, rng: Generator) -> list[Doubles]:

@@ -12,6 +12,7 @@ from inkbus.models.arrays import Floats, Mask
 from inkbus.models.grouping.candidates import Candidates, candidates_in, regions_of
 from inkbus.models.grouping.links import Linker
 from inkbus.models.grouping.page import Page
+from inkbus.models.grouping.pairs import REACH
 from inkbus.models.grouping.sieve import features_of
 from inkbus.models.grouping.training.fitting import Standardised, fit, weights_of
 from inkbus.models.grouping.training.links import LabelledPage
@@ -30,10 +31,12 @@ class LabelledCandidates(NamedTuple):
     """Whether each is exactly one of the page's objects."""
 
 
-def labelled_candidates(pages: Iterable[LabelledPage], link_weights: Weights) -> Iterator[LabelledCandidates]:
+def labelled_candidates(
+    pages: Iterable[LabelledPage], link_weights: Weights, earshot: float = REACH
+) -> Iterator[LabelledCandidates]:
     for strokes, owners, _ in pages:
         page = Page.empty().changed(dict(enumerate(strokes)))
-        links = Linker(link_weights)(page)
+        links = Linker(link_weights, earshot)(page)
         places, starts = regions_of(links)
         candidates = candidates_in(page, links, np.split(places, starts[1:-1]))
         own, firsts = owners[candidates.members], candidates.starts[:-1]
