@@ -15,6 +15,26 @@ Files = Annotated[
 ModelFolder = Annotated[
     str | None, Option("--model", metavar="DIR", help="A model folder, in place of the default.")
 ]
+TaughtSources = Annotated[
+    list[Path] | None,
+    Option(
+        "--taught",
+        metavar="PATH",
+        help="Know taught symbols too: a daemon's state folder, or an export of `inkbus taught`. Repeatable.",
+    ),
+]
+Mode = Annotated[
+    str,
+    Option(
+        "--mode", metavar="MODE", help="object: one subject. scene: many objects. diagram: shapes and arrows."
+    ),
+]
+Prior = Annotated[
+    str | None,
+    Option(
+        "--prior", metavar="PRIOR", help="everyday: favour what people often draw. even: all labels alike."
+    ),
+]
 Json = Annotated[bool, Option("--json", help="Print JSON, an object a line.")]
 Top = Annotated[int, Option(min=1, help="How many labels to list.")]
 Labels = Annotated[

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from inkbus import clients, models
     from inkbus.models.progress import Progress
+    from inkbus.protocol import fields
 
 _LOG_SECONDS = 10.0
 
@@ -28,7 +29,17 @@ def say_json(value: Any) -> None:
 
 
 def summary(result: "clients.Recognition | models.Recognition") -> str:
-    text = ", ".join(f"{guess.label} {guess.probability:.0%}" for guess in result.labels) or "(no ink)"
+    """One line: the guesses, or each object's best."""
+    if not result.objects:
+        return guesses_text(result)
+    return " | ".join(guesses_text(each, 1) for each in result.objects)
+
+
+def guesses_text(
+    result: "clients.Recognition | fields.DrawnObject | models.Recognition | models.DrawnObject",
+    most: int | None = None,
+) -> str:
+    text = ", ".join(f"{guess.label} {guess.probability:.0%}" for guess in result.labels[:most]) or "(no ink)"
     if result.sure:
         text += "  [sure]"
     if (target := result.target) is not None:
