@@ -76,7 +76,7 @@ def _mention_unused_stores() -> None:
                 if labels:
                     more = f" and {len(labels) - _NAMED} more" if labels[_NAMED:] else ""
                     note = (
-                        f"inkbus: what your daemon was taught ({', '.join(labels[:_NAMED])}{more}) is not used "
-                        f"here; to use it, add --taught {quote(str(store.parent))}"
+                        f"inkbus: what your daemon was taught ({', '.join(labels[:_NAMED])}{more}) is not "
+                        f"used here; to use it, add --taught {quote(str(store.parent))}"
                     )
                     print(printable(note), file=sys.stderr)

@@ -8,7 +8,7 @@ import numpy as np
 from inkbus.models.arrays import Doubles, Floats, Indices, Mask
 from inkbus.models.grouping.links import UNLIKELY, Links
 from inkbus.models.grouping.page import Page, distance, size_of
-from inkbus.models.jit import kernel
+from inkbus.models.jit import inner_kernel, kernel
 
 MAX_REGION = 256
 """Strokes in a region, and so in an object that the user did not group."""
@@ -76,7 +76,7 @@ def candidates_in(page: Page, links: Links, regions: list[Indices]) -> Candidate
     return Candidates(places, starts, homes, traits, ranks[places], np.concatenate(in_tree))
 
 
-@kernel
+@inner_kernel
 def _root(roots: Indices, i: int) -> int:
     while roots[i] != i:
         roots[i] = roots[roots[i]]

@@ -11,7 +11,7 @@ import numpy as np
 from inkbus.models.arrays import Doubles, Floats, Indices
 from inkbus.models.features.field import flattened
 from inkbus.models.features.frame import stroke_boxes
-from inkbus.models.jit import kernel
+from inkbus.models.jit import inner_kernel, kernel
 
 SAMPLES = 32
 FORM = 20
@@ -113,12 +113,12 @@ def measure(strokes: Sequence[Doubles]) -> Measures:
     return measures
 
 
-@kernel
+@inner_kernel
 def distance(x: float, y: float) -> float:
     return math.sqrt(x * x + y * y)
 
 
-@kernel
+@inner_kernel
 def size_of(boxes: Doubles, i: int) -> float:
     """The diagonal of a box."""
     return distance(boxes[i, 2] - boxes[i, 0], boxes[i, 3] - boxes[i, 1])

@@ -7,7 +7,7 @@ import numpy as np
 
 from inkbus.models.arrays import Doubles, Floats, Indices, Mask
 from inkbus.models.grouping.page import SAMPLES, Measures, distance, size_of
-from inkbus.models.jit import kernel
+from inkbus.models.jit import inner_kernel, kernel
 
 NEIGHBOURS = 12
 GEOMETRY = 44
@@ -47,7 +47,7 @@ def pair_up(measures: Measures, rows: Indices, earshot: float) -> Pairs:
     return pairs
 
 
-@kernel
+@inner_kernel
 def _remoteness(ours: Doubles, i: int, theirs: Doubles, j: int, reach: float) -> float:
     """The gap between two boxes, and a little for that between their centres; infinite if out of reach."""
     left, top, right, bottom = ours[i, 0], ours[i, 1], ours[i, 2], ours[i, 3]
@@ -69,7 +69,7 @@ def mark_within_horizon(boxes: Doubles, horizons: Doubles, others: Doubles, mark
             marks[i] = remoteness <= horizons[i] and remoteness < math.inf
 
 
-@kernel
+@inner_kernel
 def _insert(values: Doubles, places: Indices, value: float, place: int) -> None:
     """Put a value that is below the last into a sorted list, after its equals."""
     at = len(values) - 1
@@ -123,7 +123,7 @@ def _find_neighbours(
             audible[r, k] = j >= 0 and _remoteness(boxes, i, boxes, j, earshot) < math.inf
 
 
-@kernel
+@inner_kernel
 def _seen_from(
     boxes: Doubles, samples: Doubles, i: int, j: int, unit: float, squares: Doubles, out: Floats
 ) -> float:
@@ -160,7 +160,7 @@ def _seen_from(
     return math.sqrt(least)
 
 
-@kernel
+@inner_kernel
 def _level(ratio: float) -> float:
     """The logarithm of a ratio, for which all that is under a pen's unsteadiness is alike."""
     return math.log(ratio + 0.015)

@@ -8,6 +8,7 @@ from PIL import Image, ImageDraw, ImageFont
 
 from inkbus.models.arrays import Doubles
 from inkbus.models.recognition.results import Recognition
+from inkbus.models.shapes.paths import lines
 
 _MARGIN = 30
 _TEXT = 14
@@ -19,7 +20,7 @@ _Box = tuple[float, float, float, float]
 
 
 def picture_of(drawings: Sequence[tuple[str, list[Doubles], Recognition]]) -> Image.Image:
-    """A panel for each title, strokes and result."""
+    """A panel for each title, strokes and result. A fitted shape lies in grey under its ink."""
     columns = max(1, math.ceil(math.sqrt(len(drawings))))
     side = max(400, 900 // columns)
     sheet = Image.new("RGB", (columns * side, max(1, math.ceil(len(drawings) / columns)) * side), "white")
@@ -39,6 +40,10 @@ def _panel(title: str, strokes: list[Doubles], result: Recognition, side: int) -
     ink = np.concatenate(strokes)[:, :2]
     middle, zoom = (ink.min(0) + ink.max(0)) / 2, (side - 2 * margin) / (np.ptp(ink, axis=0).max() or 1)
     paths = [(stroke[:, :2] - middle) * zoom + side / 2 for stroke in strokes]
+    for each in result.objects or ():
+        for line in [] if each.shape is None else lines(each.labels[0].label, each.shape):
+            clean = (np.column_stack([line.real, line.imag]) - middle) * zoom + side / 2
+            pen.line(clean.ravel().tolist(), "gainsboro", 3 * width, "curve")
     objects = [(each.strokes, each.labels, each.sure) for each in result.objects or ()]
     captions = []
     for i, (places, labels, sure) in enumerate(
@@ -61,7 +66,7 @@ def _panel(title: str, strokes: list[Doubles], result: Recognition, side: int) -
 
 def _free_box(x: float, y: float, width: float, height: float, taken: list[_Box]) -> _Box:
     """Moved by a line or two, where that keeps it clear of the other captions."""
-    boxes = [(x, y + lines * height, x + width, y + (lines + 1) * height) for lines in (0, 1, -1, 2)]
+    boxes = [(x, y + step * height, x + width, y + (step + 1) * height) for step in (0, 1, -1, 2)]
     return min(
         boxes, key=lambda a: any(a[0] < b[2] and b[0] < a[2] and a[1] < b[3] and b[1] < a[3] for b in taken)
     )

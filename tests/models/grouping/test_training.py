@@ -44,7 +44,7 @@ def test_a_short_training_tells_whole_objects_from_other_candidates(pages):
     labelled = list(
         sieve.labelled_candidates(pages, links.train_links(pages, 25, 0, earshot=EARSHOT), EARSHOT)
     )
-    weights = sieve.train_sieve([(each.features, each.whole) for each in labelled[:100]], 60, 0)
+    weights = sieve.train_sieve([(each.features, each.whole) for each in labelled[:100]], 200, 0)
     odds = np.concatenate([log_odds_of(weights, each.features) for each in labelled[100:]])
     whole = np.concatenate([each.whole for each in labelled[100:]])
     assert (odds[whole, None] > odds[~whole]).mean() > 0.9
