@@ -29,7 +29,7 @@ BLOCK = 20
 """Drawings for one party before the next one's turn."""
 RATE = 10
 """Events a second, from each pen."""
-PEN_UP_SECONDS, CHUNK_SECONDS = 0.01, 0.25
+PEN_UP_SECONDS, CHUNK_SECONDS = {"object": 0.01, "scene": 0.05, "diagram": 0.05}, 0.25
 """Pens are served while 99% of their pen-ups, and all of their chunks, are answered in these times."""
 DRAWINGS = {"object": "quickdraw/raw", "scene": "scenes/valid", "diagram": "diagrams/valid"}
 HERE = "This checkout"
@@ -117,9 +117,8 @@ class Trial(NamedTuple):
     """Seconds to the answer, for every event that is no chunk in mid-stroke."""
     chunks: np.ndarray
 
-    @property
-    def is_served(self) -> bool:
-        return bool(self.p99 <= PEN_UP_SECONDS and self.chunks.max() <= CHUNK_SECONDS)
+    def is_served(self, mode: str) -> bool:
+        return bool(self.p99 <= PEN_UP_SECONDS[mode] and self.chunks.max() <= CHUNK_SECONDS)
 
     @property
     def p99(self) -> float:
@@ -169,7 +168,7 @@ class Bench:
         for _ in range(self.trials):
             trial = self.trial(running, pens, **options)
             tried.append(f"{pens} ({1000 * trial.p99:.0f}, {1000 * trial.chunks.max():.0f})")
-            if trial.is_served:
+            if trial.is_served(self.mode):
                 served, best = pens, trial
             else:
                 too_many = pens
@@ -280,7 +279,7 @@ def main() -> None:
                 _, wall, count, _ = sum(bench.cost(running, 50) for _ in range(3))
                 row(name, round(count / wall))
         heading(
-            "Most pens served",
+            f"Most pens, with pen-ups in {1000 * PEN_UP_SECONDS[given.mode]:g} ms",
             "Pens",
             "Pen-up p50, ms",
             "p99",

@@ -9,7 +9,7 @@ import os
 import time
 from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor, wait
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from inkbus.daemon.canvases.fair_queue import FairQueue
 from inkbus.daemon.canvases.session import Answered, Session
@@ -30,6 +30,7 @@ LARGE_POINTS = 5000
 _MANY_STROKES = 32
 """Grouping this many anew takes some tens of milliseconds."""
 _SLOW_SECONDS = 0.05
+"""A scene that took this long once may well do so again."""
 _MAX_WORKERS = 3
 """More would only wait for the GIL."""
 _LEAST_WEIGHT = 3000
@@ -85,6 +86,12 @@ class _Pool:
         self.running: list[_Running] = []
         self._taken = 0
 
+    def can_start(self) -> bool:
+        """A few that are left over are not worth another thread's waking."""
+        return (
+            len(self.running) < self.threads and len(self.urgent.jobs) + len(self.chunks.jobs) >= self.batch
+        )
+
     def take(self) -> list[Session]:
         """A batch. Every fourth place among the urgent is a chunk's, so that a flood cannot stop those."""
         urgent, chunks = self.urgent, self.chunks
@@ -104,11 +111,8 @@ class Scheduler:
         wake: Callable[[], None],
         on_answer: Callable[[Session, dict[bytes, int | None]], None],
     ) -> None:
-        self._outbox, self._publisher, self._metrics = (
-            transport.outbox,
-            transport.publisher,
-            transport.metrics,
-        )
+        self._outbox, self._publisher = transport.outbox, transport.publisher
+        self._metrics = transport.metrics
         self._wake = wake
         self._on_answer = on_answer
         cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
@@ -118,7 +122,7 @@ class Scheduler:
         self._pools = self._quick, self._scenes, self._slow
         self._queued: dict[Session, FairQueue[Session]] = {}
         self._running: dict[Session, _Running] = {}
-        self._warm = {"object"}
+        self._warm_ups: dict[str, Future[Any]] = {}
         self._drawing: set[str] = set()
         self._is_crowded, self._counted = False, 0.0
 
@@ -146,9 +150,8 @@ class Scheduler:
 
     def warm_up(self, model: Model, mode: str) -> None:
         """A mode's kernels are loaded, or compiled, only once a canvas is opened in it."""
-        if mode not in self._warm:
-            self._warm.add(mode)
-            self._scenes.executor.submit(model.recognize, _SAMPLE, Options(mode=mode))
+        if mode != "object" and mode not in self._warm_ups:
+            self._warm_ups[mode] = self._slow.executor.submit(model.recognize, _SAMPLE, Options(mode=mode))
 
     def owe(self, session: Session, peer: bytes, id: int | None, arrived: float, is_urgent: bool) -> None:
         session.waiting[peer] = id
@@ -163,22 +166,17 @@ class Scheduler:
 
     def work(self) -> None:
         """Send the answers that the threads have ready, give them more, and do one batch here."""
-        if self._running:
-            self._collect()
         quick = self._quick
-        earlier, here = quick.running.copy(), [] if self.seconds_to_work() else self._take(quick)
+        if self._running:
+            if quick.urgent.weight:  # Drawings without a canvas wait, whose replies keep their order.
+                wait([batch.call for batch in quick.running])
+            self._collect()
+        here = [] if self.seconds_to_work() else self._take(quick)
         for pool in self._pools if self._queued else ():
-            # A few that are left over are not worth another thread's waking.
-            while (
-                len(pool.running) < pool.threads
-                and len(pool.urgent.jobs) + len(pool.chunks.jobs) >= pool.batch
-            ):
+            while pool.can_start():
                 self._start(pool, self._take(pool))
         if here:
             _recognize(here)
-            if earlier and not all(task.session.name for task in here):
-                wait([batch.call for batch in earlier])  # Replies to `recognize` keep their order.
-                self._collect()
             self._deliver(here)
 
     def end(self, session: Session) -> None:
@@ -211,10 +209,10 @@ class Scheduler:
             pool.executor.shutdown()
 
     def _pool_of(self, session: Session) -> _Pool:
-        if session.is_slow:
-            return self._slow
         if session.options.mode == "object":
             return self._quick if max(session.size, session.last_size) < LARGE_POINTS else self._slow
+        if session.is_slow or not self._warm_ups[session.options.mode].done():
+            return self._slow
         is_brief = session.stale_strokes < _MANY_STROKES and session.size - session.last_size < LARGE_POINTS
         return self._scenes if is_brief else self._slow
 
@@ -222,10 +220,8 @@ class Scheduler:
         if not session.waiting or session in self._running:
             return
         pool = self._pool_of(session)
-        queue, before = (
-            pool.urgent if session.urgent is not None or session.ended else pool.chunks,
-            self._queued.get(session),
-        )
+        queue = pool.urgent if session.urgent is not None or session.ended else pool.chunks
+        before = self._queued.get(session)
         if queue is not before:
             if before is not None:
                 before.remove(session)

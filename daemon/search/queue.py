@@ -42,11 +42,8 @@ class _Want:
 class SearchQueue:
     def __init__(self, process: SearchProcess, transport: Transport, background: BackgroundQueue) -> None:
         self.process, self.background = process, background
-        self._outbox, self._publisher, self._metrics = (
-            transport.outbox,
-            transport.publisher,
-            transport.metrics,
-        )
+        self._outbox, self._publisher = transport.outbox, transport.publisher
+        self._metrics = transport.metrics
         self._wants: dict[str, _Want] = {}
         self._queued: set[str] = set()
         """The canvases with a task in the queue: one each, by name, however often they are replaced."""
