@@ -70,8 +70,6 @@ def entries(text: str) -> list[Entry]:
     if file.type != "excalidrawlib":
         return [Entry(partial(_strokes, file.elements))]
     items = file.library_items or [_Item(elements) for elements in file.library]
-    if not items:
-        raise InkError("the library has no items")
     return [Entry(partial(_strokes, i.elements), i.name or None, i.id, n) for n, i in enumerate(items, 1)]
 
 

@@ -8,6 +8,7 @@ from collections.abc import Callable, Iterable, Iterator
 from os import PathLike
 from pathlib import Path
 from typing import assert_never
+from unicodedata import normalize
 
 from inkbus.models.errors import InkError
 from inkbus.models.ink import excalidraw, inkml, markup, quickdraw, records
@@ -76,10 +77,14 @@ def _read(opened: Callable[[], Stream], path: str, label: str | None, wanted: Wa
         with opened() as file:
             zipped = file.peek().startswith(b"\x1f\x8b\x08")
             content = io.BufferedReader(gzip.GzipFile(fileobj=file), HEAD_BYTES) if zipped else file
+            entry = None
             for entry in _entries(content, Path(path).name):
-                line, name = entry.line, label if entry.label is None else entry.label
+                # macOS saves an accent apart from its letter.
+                line, name = entry.line, normalize("NFC", entry.label or label or "").strip() or None
                 if wanted(name):
                     yield Drawing(entry.strokes(), name, entry.key, path, line or 1, entry.objects())
+            if entry is None:
+                raise InkError("the file is empty of drawings")
     except PlacedError as error:
         raise InkError(f"{path}:{error.line}: {error.cause}") from None
     except InkError as error:

@@ -9,10 +9,11 @@ from inkbus.models.ink.streams import MAX_DOCUMENT_BYTES
 
 MAX_PHRASES = 2_000_000
 
-_BLOCK = re.compile(r"^#+ Drawing[ \t]*\r?\n\s*```(compressed-)?json[ \t]*\r?\n", re.MULTILINE)
+_BLOCK = re.compile(r"^#+ Drawing[ \t]*\n\s*```(compressed-)?json[ \t]*\n", re.MULTILINE)
 
 
 def scene_in(note: str) -> str:
+    note = re.sub(r"\r\n?", "\n", note)
     *_, block = None, *_BLOCK.finditer(note)
     if block is None:
         raise InkError("the note holds no Excalidraw drawing")

@@ -52,9 +52,8 @@ _documents: msgspec.json.Decoder[_Record | list[_Record]] = msgspec.json.Decoder
 
 def entries(file: Stream) -> Iterator[Entry]:
     is_document = _SPANS_LINES.match(as_text(file.peek(), "replace"))
-    canvases, is_empty = _Canvases(), True
+    canvases = _Canvases()
     for number, record in _in_document(file) if is_document else _in_lines(file):
-        is_empty = False
         if record.drawing:
             objects = partial(_objects, record) if record.objects else tuple
             strokes = partial(quickdraw.strokes_in, record.drawing)
@@ -65,8 +64,6 @@ def entries(file: Stream) -> Iterator[Entry]:
             yield Entry(partial(_strokes, record), _name(record.word), _name(record.key_id), number)
         else:
             raise PlacedError(number, "not a drawing: it has neither `drawing` nor `strokes`")
-    if is_empty:
-        raise InkError("the file is empty")
     yield from canvases.remaining()
 
 

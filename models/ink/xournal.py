@@ -18,9 +18,7 @@ _EVERYWHERE = np.array([(-1.0, -1.0), (1.0, 1.0)]) * MAX_COORDINATE
 
 
 def entries(root: Element) -> Iterator[Entry]:
-    pages = [child for child in root.children if child.tag == "page"]
-    if not pages:
-        raise root.error("the notebook has no pages")
+    pages = (child for child in root.children if child.tag == "page")
     return (Entry(partial(_strokes, page), line=number) for number, page in enumerate(pages, 1))
 
 

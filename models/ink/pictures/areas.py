@@ -1,5 +1,7 @@
 """Making a mask of ink fit for thinning: mending its lines, and hollowing its solid areas."""
 
+import math
+
 import numpy as np
 from scipy import ndimage
 
@@ -11,8 +13,6 @@ SOLID = 2.5
 """Ink this many times thicker than the pen is a solid area."""
 SOLID_RADII = (0.03 * SIZE, 0.09 * SIZE)
 """Ink that holds no disc of the first radius is never solid. Ink that holds one of the second always is."""
-FILLED_RADIUS = 0.065 * SIZE
-"""The same, for shapes that are known to be filled. Icons draw their lines up to an eighth of their size."""
 WIDEST_PEN = 0.06 * SIZE
 """Half its width."""
 WIDEST_GAP = 0.055 * SIZE
@@ -27,13 +27,21 @@ _EIGHT_WAYS = np.ones((3, 3))
 
 def mended(ink: Mask) -> Mask:
     """Without pinholes, nicks and seams, which would each be traced round."""
+    rough = outline_length(ink)
     ink = ink | _grain(ink)
-    ink = ink | (_blurred(ink, 1.5) > 0.5)
-    outline = np.count_nonzero(ink[1:] != ink[:-1]) + np.count_nonzero(ink[:, 1:] != ink[:, :-1])
-    half_width = np.count_nonzero(ink) / max(1, outline * np.pi / 4)
-    if half_width > 3:
+    ink |= _blurred(ink, 1.5) > 0.5
+    # A clean line is left alone, since more mending would close its smallest loops.
+    half_width = np.count_nonzero(ink) / max(1, outline_length(ink))
+    if half_width > 3 and outline_length(ink) < 0.985 * rough:
         ink |= _blurred(ink, min(half_width / 2, 4)) > 0.5
     return ink
+
+
+def outline_length(mask: Mask) -> float:
+    """Steps between pixels are longer than the outline, by 4/π on average."""
+    padded = np.pad(mask, 1)
+    steps = np.count_nonzero(padded[1:] != padded[:-1]) + np.count_nonzero(padded[:, 1:] != padded[:, :-1])
+    return int(steps) * math.pi / 4
 
 
 def _blurred(mask: Mask, sigma: float) -> Floats:
@@ -60,25 +68,27 @@ def _grain(ink: Mask) -> Mask:
     return np.asarray(ndimage.binary_propagation(is_grainy[patches], mask=filled))
 
 
-def hollowed(ink: Mask, depths: Floats, strength: Floats | None, is_filled: bool) -> Mask | None:
+def hollowed(ink: Mask, depths: Floats, strength: Floats | None, filled: float) -> Mask | None:
     """With only a rim left of each solid area, or None if there is none.
 
     `depths` are those of the skeleton's pixels. With `strength`, from 0 to 1, strong lines inside a paler
-    area stay.
+    area stay. `filled` is as for `skeleton.trace`.
     """
     pen = float(np.median(depths))
-    radius = FILLED_RADIUS if is_filled else float(np.clip(SOLID * pen, *SOLID_RADII))
-    if depths.max() <= radius:
+    radius = filled / 2 or float(np.clip(SOLID * pen, *SOLID_RADII))
+    if depths.max() <= radius and not filled:
         return None
     margin = int(WIDEST_GAP) + 2
     ink = np.pad(ink, margin)
     depth = ndimage.distance_transform_edt(ink)
     solid = _reached(depth > radius, radius) & ink
-    if is_filled or pen > WIDEST_PEN or np.mean(depths > radius) > 0.3:
-        solid |= ink & ~_slender(ink & ~solid, depth)
+    if filled or pen > WIDEST_PEN or np.mean(depths > radius) > 0.3:
+        solid |= ink & ~_slender(ink & ~solid, depth, 2.2)
+        if not solid.any():
+            return None
         clearance = ndimage.distance_transform_edt(~solid)
         gaps = ~_reached(clearance > WIDEST_GAP, WIDEST_GAP) & ~ink
-        if (gaps := _slender(gaps, clearance) | _enclosed(gaps, solid)).any():
+        if (gaps := _slender(gaps, clearance, 1.1) | _enclosed(gaps, solid)).any():
             ink |= gaps
             depth = ndimage.distance_transform_edt(ink)
         rim = 4.0
@@ -92,15 +102,17 @@ def hollowed(ink: Mask, depths: Floats, strength: Floats | None, is_filled: bool
 
 def _reached(centres: Mask, radius: float) -> Mask:
     """By discs round these centres."""
+    if not centres.any():
+        return centres
     return np.asarray(ndimage.distance_transform_edt(~centres) <= radius + 1)
 
 
-def _slender(pieces: Mask, depth: Doubles) -> Mask:
-    """Of the pieces that a disc cannot reach, those that are lines and not corners."""
+def _slender(pieces: Mask, depth: Doubles, shortest: float) -> Mask:
+    """Of the pieces that a disc cannot reach, those that are lines: `shortest` times as long as wide."""
     labels, count = ndimage.label(pieces, _EIGHT_WAYS)
     widths = np.zeros(count + 1)
     np.maximum.at(widths, labels[pieces], depth[pieces])
-    is_slender = np.bincount(labels.ravel()) > 4.5 * widths**2 + 20
+    is_slender = np.bincount(labels.ravel()) > shortest * (2 * widths) ** 2 + 20
     return np.asarray(pieces & is_slender[labels])
 
 

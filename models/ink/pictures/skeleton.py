@@ -24,17 +24,17 @@ Branch = list[int]
 """Pixels in order, each by its place in the flattened mask."""
 
 
-def trace(ink: Mask, strength: Floats | None = None, is_filled: bool = False) -> list[Doubles]:
+def trace(ink: Mask, strength: Floats | None = None, filled: float = 0) -> list[Doubles]:
     """Lines by their middles and solid areas by their outlines, as (x, y) of pixels' centres.
 
-    With `strength`, from 0 to 1, strong lines are also found inside pale areas. `is_filled` says that the
-    ink is filled shapes, and no pen's.
+    With `strength`, from 0 to 1, strong lines are also found inside pale areas. If the ink is filled shapes
+    and no pen's, `filled` is the width up to which their long parts still count as lines.
     """
     if not ink.any():
         return []
-    ink = np.pad(ink if is_filled else areas.mended(ink), 2)
+    ink = np.pad(ink if filled else areas.mended(ink), 2)
     bones, depth = _thinned(ink)
-    hollow = areas.hollowed(ink, depth[bones], None if strength is None else np.pad(strength, 2), is_filled)
+    hollow = areas.hollowed(ink, depth[bones], None if strength is None else np.pad(strength, 2), filled)
     if hollow is not None:
         bones, depth = _thinned(hollow)
     branches = _without_spurs(_branches(bones), depth)

@@ -8,7 +8,7 @@ from scipy import ndimage
 
 from inkbus.models.arrays import Bytes, Doubles, Indices, Mask
 from inkbus.models.ink.pictures import opening, paper, ruling, skeleton
-from inkbus.models.ink.pictures.areas import SIZE
+from inkbus.models.ink.pictures.areas import SIZE, outline_length
 from inkbus.models.ink.points import check_size
 
 LONGEST = 2048
@@ -90,9 +90,7 @@ def _wipe_border(difference: Bytes) -> None:
 
 def _width(lines: Mask) -> float:
     """On average: twice their area over their outline's length."""
-    padded = np.pad(lines, 1)
-    outline = np.count_nonzero(padded[1:] != padded[:-1]) + np.count_nonzero(padded[:, 1:] != padded[:, :-1])
-    return 2 * int(np.count_nonzero(lines)) / max(1, int(outline))
+    return 2 * int(np.count_nonzero(lines)) / max(1, outline_length(lines))
 
 
 def _strokes(difference: Bytes) -> list[Doubles]:

@@ -84,7 +84,7 @@ def _as_pen(shape: Shape, size: float) -> Shape:
         return shape
     span = float((shape.box[1] - shape.box[0]).max())
     if span > DOT * size * (2 if shape.stroke else 1) or shape.area < 0.7 * span**2:
-        is_covered = shape.stroke and 2 * shape.area < shape.perimeter * shape.width
+        is_covered = shape.stroke and 2 * shape.area < sum(shape.perimeters) * shape.width
         return replace(shape, fill=None) if is_covered else shape
     width = span + (shape.width if shape.stroke else 0)
     return Shape([shape.box.mean(axis=0, keepdims=True)], shape.fill, None, width, masks=shape.masks)

@@ -19,7 +19,7 @@ from inkbus.models.ink.svg.values import Colour
 THINNEST = 2.5
 """In pixels. A line of this width covers the pixel under each point of its middle."""
 MAX_LENGTH = 3_000_000
-"""Of all the lines and outlines, in pixels."""
+"""Of all the lines and outlines, in pixels. The join at each point counts as the line's width."""
 MAX_MASKS = 1000
 """Counted each time that one is applied."""
 MAX_NESTED_MASKS = 20
@@ -78,20 +78,21 @@ class _Writer:
         return name
 
     def _path(self, shape: Shape, stroke: str, fill: str) -> str:
-        data = []
-        for line in shape.lines:
-            points = ((line - self._corner) * self._scale).clip(-_FAR, _FAR)
-            self._length += np.abs(np.diff(points.clip(0, self._size), axis=0)).max(axis=1).sum()
-            is_ring = not shape.stroke or len(line) == 1
-            data.append(f"M{' '.join(map(str, points.round(2).ravel().tolist()))}{'z' if is_ring else ''}")
-        if self._length > MAX_LENGTH:
-            raise InkError(f"its lines add up to more than {MAX_LENGTH // max(self._size)} times its size")
         if shape.stroke:
             cap = shape.cap if shape.cap in ("round", "square") else "butt"
             width = min(max(THINNEST, shape.width * self._scale), _FAR)
         else:
             # Its edge is drawn too, so that a sliver thinner than a pixel stays whole.
             stroke, cap, width = fill, "round", 1.5
+        data = []
+        for line in shape.lines:
+            points = ((line - self._corner) * self._scale).clip(-_FAR, _FAR)
+            self._length += np.abs(np.diff(points.clip(0, self._size), axis=0)).max(axis=1).sum()
+            self._length += len(line) * min(width, max(self._size))
+            is_ring = not shape.stroke or len(line) == 1
+            data.append(f"M{' '.join(map(str, points.round(2).ravel().tolist()))}{'z' if is_ring else ''}")
+        if self._length > MAX_LENGTH:
+            raise InkError(f"its lines add up to more than {MAX_LENGTH // max(self._size)} times its size")
         if np.ptp(shape.box, axis=0).max() * self._scale < THINNEST:
             cap = "round"
         rule = "evenodd" if shape.even_odd else "nonzero"

@@ -35,9 +35,9 @@ class Shape:
         return abs(2 * max(map(abs, areas)) - sum(map(abs, areas)) if self.even_odd else sum(areas))
 
     @cached_property
-    def perimeter(self) -> float:
+    def perimeters(self) -> list[float]:
         """Of what is filled, so with each line closed."""
-        return sum(float(np.hypot(*np.diff(line, axis=0, append=line[:1]).T).sum()) for line in self.lines)
+        return [float(np.hypot(*np.diff(line, axis=0, append=line[:1]).T).sum()) for line in self.lines]
 
 
 @dataclass(frozen=True, eq=False)

@@ -20,6 +20,8 @@ SIZE = 512
 """Pixels across the drawing, as tracing wants it."""
 WIDEST_PEN = 0.12
 """As a share of the drawing's size."""
+ICON_LINE = 0.13
+"""Likewise, the widest line that is part of a filled icon."""
 SHORTEST_STROKE = 5.5
 """Half a filled stroke's perimeter, in its own widths. A disc has 3.1 and a square 4."""
 SHEER = 0.6
@@ -59,7 +61,9 @@ def strokes(shapes: list[Shape], box: Doubles, paper: Colour) -> list[Doubles]:
             # A square-cut end may miss the last pixels.
             shows[:2] |= shows[:3].any()
             shows[-2:] |= shows[-3:].any()
-            found += [(order, _part(line, places[run])) for run in _runs(shows) if number in over[run]]
+            # Where other lines cross an erased one, it leaves no crumbs.
+            runs = [run for run in _runs(shows) if number in over[run] or shows.all()]
+            found += [(order, _part(line, places[run])) for run in runs]
     colours = np.array([paper, *(_colour(shape) for *_, shape in layers)])
     colours = colours[:, :3] * colours[:, 3:] + np.array(paper[:3]) * (1 - colours[:, 3:])
     for line in _traced(top, kinds, colours):
@@ -79,8 +83,8 @@ def _layers(shape: Shape, size: float, paper: Colour) -> Iterator[tuple[_Kind, S
     if shape.fill:
         is_closed = all(math.dist(line[0], line[-1]) < 1e-6 * size for line in shape.lines)
         is_one = shape.stroke is None or (is_closed and contrast(shape.stroke, shape.fill) <= FAINTEST)
-        widest = min(WIDEST_PEN * size, shape.perimeter / 2 / SHORTEST_STROKE)
-        is_slender = 2 * shape.area < shape.perimeter * widest
+        widest = min(WIDEST_PEN * size, max(shape.perimeters) / 2 / SHORTEST_STROKE)
+        is_slender = 2 * shape.area < sum(shape.perimeters) * widest
         if is_one:
             yield unless_paper(_Kind.OUTLINED_PEN if is_slender else _Kind.AREA, shape)
             return
@@ -112,8 +116,11 @@ def _traced(top: Indices, kinds: Indices, colours: Doubles) -> Iterator[Doubles]
         meet = np.nonzero((top[ahead] != top[behind]) & (kind[ahead] == kind[behind]) & areas[ahead])
         differ = np.abs(colours[top[ahead][meet]] - colours[top[behind][meet]]).max(axis=1) > FAINTEST
         areas[ahead][meet] = areas[behind][meet] = ~differ
+    # An icon of one colour has lines among its solid parts. In a coloured picture, each patch is an area.
+    is_icon = np.ptp(colours[kinds == _Kind.AREA], axis=0).max() <= FAINTEST
+    widest = SIZE * (ICON_LINE if is_icon else ICON_LINE / 8)
     is_drawn = ndimage.maximum_filter(kind >= _Kind.OUTLINED_PEN, 2 * _NEAR + 1)
-    for line in skeleton.trace(areas, is_filled=True):
+    for line in skeleton.trace(areas, filled=widest):
         places, pixels = _samples(line + 0.5, top.shape)
         for run in _runs(~is_drawn.flat[pixels]):
             if run.stop - run.start >= min(_SCRAP, len(places)):
@@ -122,7 +129,8 @@ def _traced(top: Indices, kinds: Indices, colours: Doubles) -> Iterator[Doubles]
 
 def _samples(line: Doubles, shape: tuple[int, ...]) -> tuple[Doubles, Indices]:
     """About a pixel apart: their places as fractional indices into the line, and their pixels or -1."""
-    steps = np.ceil(np.abs(np.diff(line, axis=0)).max(axis=1)).clip(1, 4 * SIZE)
+    whole, within = (np.abs(np.diff(each, axis=0)).max(axis=1) for each in (line, line.clip(0, shape[::-1])))
+    steps = np.ceil(np.minimum(whole, 2 * within)).clip(1)
     places = np.interp(np.arange(steps.sum() + 1), np.append(0, steps.cumsum()), np.arange(len(line)))
     x, y = np.floor(_at(line, places).clip(-1, SIZE + 1)).astype(np.int64).T
     return places, np.where((x >= 0) & (x < shape[1]) & (y >= 0) & (y < shape[0]), y * shape[1] + x, -1)

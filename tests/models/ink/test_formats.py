@@ -120,6 +120,16 @@ def test_a_compressed_note_is_read():
         list(read_bytes(note(block[:80], "compressed-json").encode()))
 
 
+def test_a_label_is_the_same_however_it_was_typed():
+    assert next(read_bytes('{"word": " cafe\u0301 ", "drawing": []}'.encode())).label == "café"
+
+
+@pytest.mark.parametrize("text", ["word,drawing\n", "[]", '{"type": "closed", "canvas": "a"}', "<xournal/>"])
+def test_a_file_without_drawings_is_named(text):
+    with pytest.raises(InkError, match="empty of drawings"):
+        list(read_bytes(text.encode()))
+
+
 def test_a_number_is_a_label():
     lines = b'{"word": 7, "drawing": []}\n{"word": 7.0, "drawing": []}\n{"word": 0.5, "drawing": []}'
     assert [drawing.label for drawing in read_bytes(lines)] == ["7", "7", "0.5"]

@@ -170,6 +170,14 @@ def test_paths_keep_their_points_and_order_beside_an_eraser():
     assert distance([second], [[(10, 60), (50, 60)]]) < 1.5
 
 
+def test_a_line_that_is_saved_in_tiny_pieces_stays_whole_beside_an_eraser():
+    pieces = "".join(f'<path d="M{10 + i / 5} 20h.2"/>' for i in range(200))
+    strokes = svg_strokes(
+        document(f'<g stroke-width="4" stroke-linecap="round">{pieces}</g>' + WIPE.format("#fff"))
+    )
+    assert distance(strokes, CUT) < 0.3
+
+
 RULES = "".join(f"M0 {y}H100" for y in range(5, 100, 9))
 DOTS = "".join(f'<circle cx="{x}" cy="{y}" r=".3"/>' for x in range(5, 100, 9) for y in range(5, 100, 9))
 
@@ -271,6 +279,12 @@ def test_a_thin_gap_in_a_solid_icon_is_one_line():
     halves = svg_strokes(document('<path d="M10 10H48V90H10zM52 10H90V90H52z"/>', ""))
     assert distance(halves, [[(10, 10), (90, 10), (90, 90), (10, 90), (10, 10)], [(50, 10), (50, 90)]]) < 2.5
     assert length(halves) == pytest.approx(400, rel=0.05)
+
+
+def test_a_small_solid_arrowhead_keeps_its_shape():
+    head = '<marker id="m" markerWidth="6" markerHeight="6" refY="3"><path d="M0 0L6 3L0 6z"/></marker>'
+    strokes = svg_strokes(document(f'{head}<path d="M5 50H85" stroke="red" marker-end="url(#m)"/>', ""))
+    assert distance(strokes, [[(5, 50), (85, 50), (85, 47), (91, 50), (85, 53), (85, 50)]]) < 1.5
 
 
 def test_a_bold_outline_keeps_its_corners_and_grows_no_spurs():
