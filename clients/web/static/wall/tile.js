@@ -94,6 +94,7 @@ export class Tile {
     setText(this.#share, best.length ? percent(best[0].probability) : "");
     setText(this.#others, several ? "" : this.#shown.slice(1).join(" · "));
     this.#bar.style.scale = `${best[0]?.probability ?? 0} 1`;
+    this.element.classList.toggle("several", several);
     this.element.classList.toggle("sure", sure && !several);
     this.#fitText();
     if (this.blank === this.element.isConnected) this.#changed();
