@@ -6,12 +6,12 @@ import signal
 from contextlib import closing, suppress
 from importlib.util import find_spec
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import msgspec
 from typer import Argument, BadParameter, Option
 
-from inkbus.cli.arguments import Exclude, Json, Labels, Top
+from inkbus.cli.arguments import Exclude, Json, Labels, Mode, Prior, Top
 from inkbus.cli.connecting import Address, KeyFile
 from inkbus.cli.output import say, say_json, summary
 
@@ -43,6 +43,8 @@ def pen(
     top: Top = 5,
     labels: Labels = None,
     exclude: Exclude = None,
+    mode: Mode = "object",
+    prior: Prior = None,
     as_json: Json = False,
 ) -> None:
     """Draw on a running daemon with a Linux tablet or touchscreen. Prints a guess at each lift of the pen."""
@@ -67,9 +69,8 @@ def pen(
         suppress(KeyboardInterrupt),
         closing(contacts.PenClient(address, timeout=_PATIENCE, key=key)) as client,
     ):
-        page = client.open(
-            canvas or f"pen-{secrets.token_hex(3)}", top=top, labels=labels or None, exclude=exclude
-        )
+        options: dict[str, Any] = {"labels": labels or None, "exclude": exclude, "mode": mode, "prior": prior}
+        page = client.open(canvas or f"pen-{secrets.token_hex(3)}", top=top, **options)
         for result in contacts.stream(frames, page, pause):
             if as_json:
                 say_json(msgspec.to_builtins(result))

@@ -4,12 +4,12 @@ import os
 import sys
 import time
 from itertools import islice
-from typing import Annotated
+from typing import Annotated, Any
 
 import msgspec
 from typer import Option
 
-from inkbus.cli.arguments import Files, Json
+from inkbus.cli.arguments import Files, Json, Mode, Prior
 from inkbus.cli.connecting import Address, KeyFile
 from inkbus.cli.output import progress_beside_results, say, say_json, summary
 from inkbus.cli.pace import draw_at_pace
@@ -24,6 +24,8 @@ def replay(
     full_speed: Annotated[bool, Option("--full-speed", help="Send whole strokes, without pauses.")] = False,
     canvas: Annotated[str | None, Option(metavar="NAME", help="The canvas to draw on.")] = None,
     limit: Annotated[int | None, Option(min=1, help="Stop after this many drawings.")] = None,
+    mode: Mode = "object",
+    prior: Prior = None,
     as_json: Json = False,
 ) -> None:
     """Draw recorded drawings on a running daemon, at their own pace, and print its last guess for each."""
@@ -32,7 +34,8 @@ def replay(
     count = labelled = right = 0
     start = time.monotonic()
     with Client(address, key=key) as client, progress_beside_results() as report:
-        page = client.open(canvas or f"replay-{os.getpid()}", top=3)
+        options: dict[str, Any] = {"top": 3, "mode": mode, "prior": prior}
+        page = client.open(canvas or f"replay-{os.getpid()}", **options)
         for count, drawing in enumerate(islice(read_drawings(files, on_skip=skip), limit), 1):
             strokes = [stroke.tolist() for stroke in drawing.strokes]
             page.clear(wait=False)
@@ -47,7 +50,8 @@ def replay(
                 raise ValueError(f"{drawing.path}:{drawing.line}: {error}") from None
             result = page.result()
             labelled += drawing.label is not None
-            right += any(guess.label == drawing.label for guess in result.labels[:1])
+            rankings = [each.labels for each in result.objects or ()] or [result.labels]
+            right += any(guess.label == drawing.label for labels in rankings for guess in labels[:1])
             if as_json:
                 say_json({"word": drawing.label, "key_id": drawing.key} | msgspec.to_builtins(result))
             else:

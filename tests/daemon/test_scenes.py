@@ -2,6 +2,8 @@
 
 import asyncio
 import json
+import re
+import subprocess
 
 import numpy as np
 import pytest
@@ -10,8 +12,9 @@ from inkbus.clients import AsyncClient, ProtocolError, Subscriber
 from inkbus.models.recognition.canvas import MODES
 from inkbus.models.shapes.export import document
 from inkbus.protocol import limits
+from tests.support.daemon import INKBUS, inkbus
 from tests.support.diagrams import FLOWCHART
-from tests.support.drawings import HOUSE, SUN, objects_of, random_stroke
+from tests.support.drawings import HOUSE, SUN, line, objects_of, random_stroke
 from tests.support.wire import Wire
 
 SCENE = [*HOUSE, *([(x + 900, y - 400) for x, y in stroke] for stroke in SUN)]
@@ -81,6 +84,19 @@ def test_tidy_gives_the_librarys_document(client, model, format, keep):
     assert client.tidy([], format) == document([], [], format)
     with pytest.raises(ProtocolError, match="format"):
         client.tidy(FLOWCHART, "pdf")
+
+
+def test_replay_draws_a_scene_and_watch_names_its_objects(daemon, name, tmp_path):
+    (tmp_path / "a.ndjson").write_text(line("house", SCENE))
+    command = ["timeout", "120", *INKBUS, "watch", "--connect", daemon.publish, "--canvas", name]
+    flags = "--connect", daemon.listen, "--full-speed", "--mode", "scene", "--prior", "even"
+    replayed = inkbus("replay", tmp_path / "a.ndjson", *flags).stdout
+    assert re.match(r"house: house \d+%.* \| sun \d+%.*\n.*\(1 of 1\)", replayed)
+    with Wire(daemon.listen) as wire, subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as watch:
+        strokes = [{"stroke": i, "points": points} for i, points in enumerate(SCENE)]
+        wire.ask("sync", canvas=name, epoch="e", seq=1, strokes=strokes, mode="scene", prior="even")
+        assert watch.stdout.readline().partition(": ")[2] == replayed.splitlines(True)[0].partition(": ")[2]
+        watch.terminate()
 
 
 def test_a_full_page_holds_up_no_other_pen(daemon, client, name):
