@@ -11,14 +11,11 @@ from inkbus.protocol.keys import Key
 from inkbus.protocol.ledger import Ledger
 from inkbus.protocol.requests import Request
 from tests.support.daemon import QuickDaemon, make_key
-from tests.support.drawings import HOUSE, ROOT
+from tests.support.drawings import HOUSE
+from tests.support.node import FOLDER, needs_node, printed
 
 TRIANGLE = [(0, 250), (125, 20), (250, 250), (0, 250)]
-FOLDER = ROOT / "clients" / "node"
-pytestmark = pytest.mark.skipif(
-    not (shutil.which("node") and (FOLDER / "node_modules").is_dir()),
-    reason="needs node, and `npm install` in clients/node",
-)
+pytestmark = needs_node
 
 DRAWING = """
 import { once } from "node:events";
@@ -98,12 +95,6 @@ canvas.addStroke([[1, "two"]]);
 // @ts-expect-error
 canvas.options = { mode: "sculpture" };
 """
-
-
-def printed(script, *arguments, input=None):
-    command = ["node", "--input-type=module", "-e", script, json.dumps(arguments)]
-    output = subprocess.check_output(command, cwd=FOLDER, input=input, text=True, timeout=120)
-    return [json.loads(line) for line in output.splitlines()]
 
 
 def test_the_example(daemon):

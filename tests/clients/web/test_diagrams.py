@@ -26,7 +26,9 @@ def test_shapes_snap_clean_undo_takes_a_snap_back_and_the_files_are_what_shows(p
     press(pad, "Undo")
     assert outlines(pad) == rough
     assert set(excalidraw()) == {"freedraw"}
-    press(pad, "Redo")
+    press(pad, "Group")
+    hand.draw([[(-75, 70), (70, 70), (70, 180), (-75, 180)]])
+    expect(clean).to_have_count(1)
 
     hand.draw([DIAMOND, SHAFT])
     expect(clean).to_have_count(3)

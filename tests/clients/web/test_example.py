@@ -1,12 +1,14 @@
 import subprocess
 import sys
 
+import pytest
 from playwright.sync_api import expect
 
 from inkbus.cli.samples import SAMPLES
 from tests.support.browser import Hand, strokes
 from tests.support.drawings import ROOT
 from tests.support.gateway import Gateway
+from tests.support.node import needs_node, printed
 from tests.support.programs import free_address, running
 
 EXAMPLE = (ROOT / "clients" / "web" / "example.html").read_text()
@@ -42,3 +44,19 @@ def test_a_page_of_30_lines_on_another_origin_draws_and_guesses(browser, daemon,
 
         named = page.evaluate(TWO_CANVASES, [gateway.url, [SAMPLES["sun"], SAMPLES["umbrella"]]])
         assert named == [["left", "sun"], ["right", "umbrella"]]
+
+
+@needs_node
+def test_node_reaches_a_gateway_by_its_link_and_is_told_of_a_wrong_token(network):
+    if "experimental-websocket" not in subprocess.check_output(["node", "--help"], text=True):
+        pytest.skip("needs a Node.js that has WebSocket")
+    script = """
+    import { Client } from "./inkbus.js";
+    const [links, strokes] = JSON.parse(process.argv[1]);
+    for (const client of links.map((link) => new Client(link))) {
+      const answer = await client.recognize(strokes).then(({ labels }) => labels[0].label, (e) => e.code);
+      console.log(JSON.stringify(answer));
+      client.close();
+    }"""
+    links = network.link("pad"), f"{network.url}/#token=wrong"
+    assert printed(script, links, SAMPLES["sun"], flags=["--experimental-websocket"]) == ["sun", "forbidden"]

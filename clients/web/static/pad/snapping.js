@@ -1,11 +1,11 @@
 // In a diagram, a finished shape snaps clean. That is a note on its strokes, so undo takes it back, and the daemon
 // keeps the rough ink: a later stroke, such as an arrow's head, may yet make something else of it.
 
-import { rounded } from "../client/geometry.js";
+import { distance, rounded } from "../client/geometry.js";
 import { phrase, say } from "../shared/translation.js";
 
 const PAUSE = 600; // Milliseconds of rest after which a shape counts as finished, and not as a letter's first stroke.
-const HEAD = 26; // The length of an arrowhead's sides, in units of ink.
+const HEAD = 26; // The most that an arrowhead's sides measure, in units of ink.
 const ARC_STEPS = 24; // To a quarter turn.
 
 /** Returns a function that has all shapes snapped, and not only those that are drawn from now on. */
@@ -13,6 +13,8 @@ export function snapShapes(canvas, sheet) {
   const { ink } = canvas;
   /** The strokes drawn since the last snap. Only their objects change, so a snap that was undone stays undone. */
   let fresh = new Set();
+  /** Whether they were looped with the lasso, which snaps a shape that the daemon is not sure of. */
+  let looped = false;
   let rested = true;
   let latest, timer;
 
@@ -27,7 +29,7 @@ export function snapShapes(canvas, sheet) {
     const notes = touched.map((object) => ({
       kind: "shape",
       strokes: object.strokes,
-      lines: outline(object),
+      lines: looped || object.sure ? outline(object) : undefined,
     }));
     // What has become part of something that is no shape is ink again, as a part of the step that made it so.
     const spoilt = notes.filter(
@@ -40,6 +42,7 @@ export function snapShapes(canvas, sheet) {
   ink.on("change", (chunk) => {
     if (chunk) fresh.add(chunk.stroke);
     else fresh.clear();
+    looped = false;
     rested = false;
     clearTimeout(timer);
     timer = setTimeout(() => {
@@ -47,7 +50,7 @@ export function snapShapes(canvas, sheet) {
       snap();
     }, PAUSE);
   });
-  sheet.on("group", (strokes) => (fresh = new Set(strokes)));
+  sheet.on("group", (strokes) => ([fresh, looped] = [new Set(strokes), true]));
   canvas.on("recognition", (recognition) => {
     latest = recognition;
     snap();
@@ -80,9 +83,9 @@ const OUTLINES = [
   [phrase("stadium"), (shape) => [oval(shape, true)]],
 ];
 
-/** Nothing, unless the object is surely a shape. Labels come under their display names. */
-function outline({ sure, shape, labels }) {
-  const [, draw] = (sure && shape && OUTLINES.find(([kind]) => say(kind) === labels[0].label)) || [];
+/** Nothing, unless the object is a shape. Labels come under their display names. */
+function outline({ shape, labels }) {
+  const [, draw] = (shape && OUTLINES.find(([kind]) => say(kind) === labels[0].label)) || [];
   return draw?.(shape).map((line) => line.map(rounded));
 }
 
@@ -109,6 +112,10 @@ function oval({ centre: [x, y], radii: [rx, ry], angle = 0 }, stadium) {
 function head(points) {
   const [[fromX, fromY], [x, y]] = points.slice(-2);
   const back = Math.atan2(fromY - y, fromX - x);
-  const barb = (turn) => [x + HEAD * Math.cos(back + turn), y + HEAD * Math.sin(back + turn)];
+  const side = Math.min(
+    HEAD,
+    0.4 * points.reduce((sum, point, i) => sum + distance(point, points[i - 1] ?? point), 0),
+  );
+  const barb = (turn) => [x + side * Math.cos(back + turn), y + side * Math.sin(back + turn)];
   return [barb(-0.5), [x, y], barb(0.5)];
 }
