@@ -22,16 +22,18 @@ SIZE = {"width": 960, "height": 600}
 MAX_BYTES = 600_000
 FRAME = 50
 """Milliseconds."""
-REACH = 44
+REACH = 36
 """How far the pen goes in a frame, where the scene is about 500 wide."""
+STYLE = "#latency { display: none } :root { --shadow: 0 0 0 1px var(--rule) !important }"
+"""The latency would be that of a browser that takes screenshots, and a GIF shows soft shadows as bands."""
 
 _CROWN = [
-    (120 + r * cos(a), 85 + 0.85 * r * sin(a))
-    for a in np.linspace(0.6 * pi, 2.4 * pi, 57)
-    for r in [80 + 16 * abs(sin((a - 0.6 * pi) * 7 / 1.8))]
+    (120 + (62 + bulge) * cos(angle), 70 + (55 + bulge) * sin(angle))
+    for step, angle in enumerate(np.linspace(0.58 * pi, 2.42 * pi, 73))
+    for bulge in [11 * abs(sin(step * pi / 8))]
 ]
-TREE = [_CROWN, [(96, 150), (100, 205), (88, 262)], [(144, 150), (140, 205), (153, 262), (88, 262)]]
-SCENE = [(SAMPLES["house"], -112, 108, 0.8), (TREE, 128, 85, 0.76), (SAMPLES["sun"], 258, -50, 0.52)]
+TREE = [_CROWN, [(103, 124), (104, 220), (92, 270)], [(137, 124), (136, 220), (150, 270)]]
+SCENE = [(SAMPLES["house"], -112, 108, 0.8), (TREE, 100, 48, 0.88), (SAMPLES["sun"], 258, -50, 0.52)]
 """Each object's strokes, left, top and scale."""
 
 
@@ -49,9 +51,7 @@ def record(pad: Page) -> list[tuple[Image.Image, int]]:
     frames, hand, rng = [], Hand(pad, "pen"), np.random.default_rng(1)
 
     def shoot(milliseconds: int) -> None:
-        # The latency here would be that of a browser that is taking screenshots.
-        shot = pad.screenshot(style="#latency { display: none }")
-        frames.append((Image.open(io.BytesIO(shot)).convert("RGB"), milliseconds))
+        frames.append((Image.open(io.BytesIO(pad.screenshot(style=STYLE))).convert("RGB"), milliseconds))
 
     shoot(600)
     for strokes, *place in SCENE:
@@ -100,7 +100,7 @@ def main() -> None:
         pad.set_default_timeout(300_000)
         pad.goto(gateway.link("pad"))
         pad.evaluate("new PerformanceObserver(() => (window.answered = true)).observe({ type: 'measure' })")
-        Hand(pad).draw(SAMPLES["envelope"])
+        Hand(pad).draw(SAMPLES["house"])
         pad.wait_for_selector("#icon button")
         pad.wait_for_selector("section:has(#photo) .nothing")
         pad.keyboard.press("Delete")

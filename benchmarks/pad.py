@@ -10,6 +10,7 @@ import numpy as np
 from playwright.sync_api import Page
 
 from benchmarks.common import arguments, daemon, heading, quickdraw, row
+from inkbus.cli.samples import SAMPLES
 from inkbus.models.ink import Drawing
 from tests.support.browser import Hand, chromium
 from tests.support.gateway import Gateway
@@ -50,8 +51,10 @@ def main() -> None:
         pad = browser.new_page(viewport={"width": 1280, "height": 800}, bypass_csp=True)
         pad.goto(gateway.url)
         pad.evaluate(OBSERVE)
-        Hand(pad).draw([[(0, 0), (200, 50), (100, 250)]])
-        pad.wait_for_selector("#photo button", timeout=300_000)
+        # A dot that is replayed on a caption would be a tap.
+        pad.add_style_tag(content="#captions { pointer-events: none }")
+        Hand(pad).draw(SAMPLES["house"])
+        pad.wait_for_selector("section:has(#photo) .nothing", timeout=300_000)
         pad.keyboard.press("Delete")
         heading("Pen-up to painted guess", "Strokes", "p50, ms", "p95, ms", "Most, ms")
         for name in "A pad", "A pad, and a wall on the same machine":
