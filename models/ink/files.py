@@ -14,18 +14,8 @@ from inkbus.models.errors import InkError
 from inkbus.models.ink import excalidraw, inkml, markup, quickdraw, records
 from inkbus.models.ink.drawing import Drawing, Entry, PlacedError
 from inkbus.models.ink.folders import STANDARD_INPUT, Paths, Skip, find_labelled, warn
-from inkbus.models.ink.formats import NDJSON_SUFFIXES, PICTURE_SUFFIXES, SUFFIXES, identify
+from inkbus.models.ink.formats import NDJSON_SUFFIXES, SUFFIXES, identify
 from inkbus.models.ink.streams import HEAD_BYTES, Stream, as_text, whole
-
-__all__ = [
-    "NDJSON_SUFFIXES",
-    "PICTURE_SUFFIXES",
-    "SUFFIXES",
-    "find",
-    "read_bytes",
-    "read_drawings",
-    "read_file",
-]
 
 Wanted = Callable[[str | None], bool]
 

@@ -8,7 +8,7 @@ import numpy as np
 from PIL import Image, ImageFilter
 
 from inkbus.models.errors import InkError
-from inkbus.models.ink.files import PICTURE_SUFFIXES
+from inkbus.models.ink.formats import PICTURE_SUFFIXES
 from inkbus.models.ink.pictures import open_picture
 
 PAPER = 0.78

@@ -21,7 +21,7 @@ STEEPEST = 0.36
 SHORTEST = 0.7
 """A ruled line crosses this share of the page."""
 PALE = 170
-"""Of 255. On a page with nothing else, lines stronger than this are the drawing."""
+"""Of 255. Ruling is paler than this, unless it runs off the page and has other ink beside it."""
 
 _COARSE = 512
 """Pixels across the page, at most, when lines are looked for."""
@@ -48,9 +48,8 @@ class _Line(NamedTuple):
 def wipe_lines(difference: Bytes, floor: float) -> None:
     """In place. `difference` is each channel's from the paper, and below `floor` nothing counts."""
     levels = _strongest(difference)
-    lines = _lines(difference, levels, floor, False) + _lines(
-        difference.swapaxes(0, 1), levels.T, floor, True
-    )
+    lines = _lines(difference, levels, floor, is_upright=False)
+    lines += _lines(difference.swapaxes(0, 1), levels.T, floor, is_upright=True)
     if not any(line.is_long for line in lines):
         return
     beside = _without_edge(levels)
@@ -62,7 +61,9 @@ def wipe_lines(difference: Bytes, floor: float) -> None:
         if ink is None:
             return False
         hues = line.colour / line.colour.max() - ink / ink.max()
-        return bool(line.colour.max() < 0.75 * ink.max() or np.abs(hues).max() > 0.3)
+        # A fence may be drawn in a colour of its own, but then boldly, and it ends on the page.
+        has_own_hue = np.abs(hues).max() > 0.3 and (line.runs_off or line.colour.max() < PALE)
+        return bool(line.colour.max() < min(0.75 * ink.max(), PALE) or has_own_hue)
 
     unlike = list(filter(is_unlike_ink, lines))
     off = [line for line in lines if line.runs_off]
@@ -95,16 +96,12 @@ def wipe_dots(difference: Bytes, floor: float) -> None:
     is_even = np.abs(gaps - spacing) < 0.15 * spacing + 1
     is_small = spans <= min(1.5 * np.median(spans) + 1, spacing / 2)
     regular = centres[is_small & is_even.all(axis=1)]
-    if (
-        len(regular) >= max(FEWEST_DOTS, count / 3)
-        and (np.ptp(regular, axis=0) > 0.5 * np.array(marks.shape)).all()
-    ):
+    if len(regular) >= max(FEWEST_DOTS, count / 3) and (np.ptp(regular, axis=0) / marks.shape).min() > 0.5:
         dots = np.append(False, is_small)[marks]
         ceiling = 1.2 * np.percentile(difference[dots], 95, axis=0)
         difference[ndimage.binary_dilation(dots)] = 0
-        _wipe_weaker(
-            difference, ceiling, _ink_colour(difference, _without_edge(_strongest(difference)), floor)
-        )
+        ink = _ink_colour(difference, _without_edge(_strongest(difference)), floor)
+        _wipe_weaker(difference, ceiling, ink)
 
 
 def _strongest(difference: Bytes) -> Bytes:
@@ -188,12 +185,8 @@ def _hough(marked: Mask) -> list[tuple[float, float]]:
     slopes = np.arange(-(count := int(STEEPEST * width / 2)), count + 1) * 2 / width
     reach, across = count + 2, x - width / 2
     offsets = np.arange(height + 2 * reach)
-    votes = np.array(
-        [
-            np.bincount((y - s * across + (reach + 1.5)).astype(np.int64), minlength=len(offsets))
-            for s in slopes
-        ]
-    )
+    crossings = ((y - slope * across + (reach + 1.5)).astype(np.int64) for slope in slopes)
+    votes = np.array([np.bincount(each, minlength=len(offsets)) for each in crossings])
     votes = ndimage.convolve1d(votes, [1, 1, 1], axis=1, mode="constant")
     if votes.max() < 0.5 * width:
         return []

@@ -16,7 +16,7 @@ from inkbus.models.ink.markup import Element
 from inkbus.models.ink.points import MAX_POINTS, bounded, check_size
 from inkbus.models.ink.svg import curves, styles, values
 from inkbus.models.ink.svg.page import ink_of
-from inkbus.models.ink.svg.shapes import WHITE, Mask, Shape, box_of
+from inkbus.models.ink.svg.shapes import WHITE, Shape, Stencil, box_of
 from inkbus.models.ink.svg.values import Colour, Size, affine, length, shift
 
 LIMITS = {"elements": markup.MAX_ELEMENTS, "coordinates": 2 * MAX_POINTS, "characters": 32 * 1024 * 1024}
@@ -39,7 +39,7 @@ class _Place(NamedTuple):
     size: Size
     style: styles.Style
     opacity: float = 1
-    masks: tuple[Mask, ...] = ()
+    masks: tuple[Stencil, ...] = ()
     depth: int = 0
     is_clip: bool = False
     marked: Shape | None = None
@@ -69,7 +69,7 @@ class _Document:
         self._named = {e.get("id"): e for e in reversed(list(root.all())) if e.get("id")}
         self._sheet = styles.Sheet(root)
         self._spent: Counter[str] = Counter()
-        self._masks: dict[tuple[Element, bytes], Mask | None] = {}
+        self._masks: dict[tuple[Element, bytes], Stencil | None] = {}
         self._servers: dict[Element, Colour | None] = {}
         self.fault: InkError | None = None
         """The first path that is drawn only up to a mistake in it."""
@@ -136,7 +136,7 @@ class _Document:
         low, high = box_of([shape.box for shape in shapes] or [np.zeros((1, 2))])
         return low, (high[0] - low[0], high[1] - low[1])
 
-    def _mask(self, target: Element, element: Element, place: _Place) -> Mask | None:
+    def _mask(self, target: Element, element: Element, place: _Place) -> Stencil | None:
         """None if it holds text or a picture, which are not drawn here and so would hide everything."""
         matrix, is_clip = place.matrix, target.tag == "clipPath"
         if target.get("clipPathUnits" if is_clip else "maskContentUnits") == "objectBoundingBox":
@@ -149,7 +149,7 @@ class _Document:
             shapes = list(self.shapes(target, start))
             if self._sheet.style(target, styles.INITIAL).properties.get("mask-type") == "alpha":
                 shapes = [replace(s, stroke=_whitened(s.stroke), fill=_whitened(s.fill)) for s in shapes]
-            self._masks[key] = None if {"text", "image"}.intersection(inside) else Mask(shapes)
+            self._masks[key] = None if {"text", "image"}.intersection(inside) else Stencil(shapes)
         return self._masks[key]
 
     def _painted(self, element: Element, place: _Place) -> Iterator[Shape]:
@@ -248,7 +248,7 @@ def _viewport(element: Element, sized: Element, place: _Place) -> _Place:
     matrix, masks = shift(*_pair(element, "x", "y", place.size)) @ place.matrix, place.masks
     if place.style.properties.get("overflow") not in ("visible", "auto"):
         edge = bounded(figures.rectangle(0, 0, width, height) @ matrix[:2, :2] + matrix[2, :2])
-        masks += (Mask([Shape([edge], None, WHITE)]),)
+        masks += (Stencil([Shape([edge], None, WHITE)]),)
     if box := values.view_box(element.get("viewBox")):
         matrix = values.fitted(box, (width, height), element.get("preserveAspectRatio")) @ matrix
         width, height = box[2:]

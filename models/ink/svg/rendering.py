@@ -13,7 +13,7 @@ from PIL import Image
 
 from inkbus.models.arrays import Doubles, Indices
 from inkbus.models.errors import InkError
-from inkbus.models.ink.svg.shapes import Mask, Shape
+from inkbus.models.ink.svg.shapes import Shape, Stencil
 from inkbus.models.ink.svg.values import Colour
 
 THINNEST = 2.5
@@ -66,7 +66,7 @@ class _Writer:
                 pieces += [self._path(*each) for each in group]
         return "".join(pieces)
 
-    def _mask(self, mask: Mask, depth: int) -> str:
+    def _mask(self, mask: Stencil, depth: int) -> str:
         """In black and white, since a blend of two shapes' numbers would be a third's."""
         self._masks += 1
         if self._masks > MAX_MASKS or depth > MAX_NESTED_MASKS:

@@ -21,7 +21,7 @@ class Shape:
     width: float = 1
     even_odd: bool = False
     cap: str = "round"
-    masks: tuple["Mask", ...] = ()
+    masks: tuple["Stencil", ...] = ()
     """It shows only where all of these are white. The outermost is first."""
 
     @cached_property
@@ -41,8 +41,8 @@ class Shape:
 
 
 @dataclass(frozen=True, eq=False)
-class Mask:
-    """A clip is one too, of white shapes."""
+class Stencil:
+    """A mask, or a clip, whose shapes are all white."""
 
     shapes: list[Shape]
 

@@ -121,6 +121,23 @@ def test_straight_lines_that_are_drawn_stay(tmp_path, strokes, ink):
     assert distance(traced(tmp_path, painted(strokes, 2, ink)), inside) < 4
 
 
+def test_a_fence_in_a_colour_of_its_own_stays(tmp_path):
+    fence = upright(range(20, 190, 18))
+    page = ImageChops.darker(painted(fence, 2, "saddlebrown"), painted(HOUSE, 2))
+    assert distance(traced(tmp_path, page), fence + HOUSE) < 4
+
+
+@pytest.mark.parametrize(
+    ("ink", "rule", "sag"), [("black", "black", 0), ("#888", "#6eaff0", 0), ("black", "#6eaff0", 12)],
+    ids=["photocopy", "pencil", "bent page"],
+)  # fmt: skip
+def test_ruling_as_strong_as_the_ink_or_bent(ink, rule, sag):
+    x = np.linspace(-5, 405, 30)
+    rules = [np.column_stack([x, y + sag * np.sin(x / 130)]) for y in np.arange(9.5, 400, 20)]
+    house = painted([stroke + paper.CORNER for stroke in HOUSE], 2.5, ink, side=400)
+    assert_is_the_house(placed(ImageChops.darker(painted(rules, 1, rule, side=400), house)), within=5)
+
+
 @pytest.mark.parametrize("is_crayon", [False, True], ids=["bucket", "crayon"])
 def test_a_filled_outline_is_one_line(tmp_path, is_crayon):
     triangle = [np.array([(100, 20), (180, 170), (20, 175), (100, 20)], float)]
