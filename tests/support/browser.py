@@ -5,6 +5,8 @@ from contextlib import contextmanager
 
 from playwright.sync_api import sync_playwright
 
+from inkbus.cli.samples import SAMPLES
+
 CHROMIUM = shutil.which("chromium")
 
 
@@ -87,3 +89,11 @@ def lies_in(inner, outer):
         b[at] - 2 <= a[at] and a[at] + a[size] <= b[at] + b[size] + 2
         for at, size in (("x", "width"), ("y", "height"))
     )
+
+
+def _moved(name, left, top):
+    return [[(left + 0.55 * x, top + 0.55 * y) for x, y in stroke] for stroke in SAMPLES[name]]
+
+
+# Two objects side by side, for a `Hand`.
+ENVELOPE, UMBRELLA = _moved("envelope", -70, 90), _moved("umbrella", 180, 20)

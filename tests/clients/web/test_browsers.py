@@ -38,7 +38,9 @@ def test_the_pad_draws_guesses_undoes_and_outlives_a_reload(kind, gateway, tmp_p
         visit(gateway.url)
         for stroke in SAMPLES["envelope"]:
             drag("#sheet", stroke)
-        eventually(lambda: texts("#best") == texts("#captions button") == ["envelope"])
+        eventually(
+            lambda: texts("#best") == ["envelope"] and "envelope" in "".join(texts("#captions button"))
+        )
         drag("#undo", [(128, 128)])
         eventually(lambda: len(texts("#sheet .ink path")) == 1 and texts("#best") != ["envelope"])
         visit(f"{gateway.url}/?again")

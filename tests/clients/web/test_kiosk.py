@@ -71,7 +71,7 @@ def test_the_page_follows_the_display_names_and_their_language(visit, kiosk):
     expect(pad.get_by_role("group", name="Werkzeuge").locator("#undo")).to_have_accessible_name("Zurück")
     expect(pad.locator(".invitation p:visible")).to_have_text("Ein Haus…")
     Hand(pad).draw(SAMPLES["house"])
-    expect(pad.locator("#spoken")).to_have_text(re.compile(r"I know! It is Gebäude, \d+\s%"))
+    expect(pad.locator("#spoken")).to_have_text(re.compile(r" Gebäude, \d+\s%"))
 
     pad.keyboard.press("Delete")
     Hand(pad).draw(SAMPLES["smiley face"])

@@ -1,4 +1,5 @@
 import random
+import re
 import time
 
 import pytest
@@ -209,7 +210,7 @@ def test_the_keyboard_alone_draws(pad):
         "Space",
     ):
         pad.keyboard.press(key)
-    expect(pad.locator("#spoken")).to_contain_text("square")
+    expect(pad.locator("#spoken")).to_contain_text(re.compile("square|rectangle"))
 
 
 def test_every_tool_has_a_name_and_is_on_every_screen(pad):

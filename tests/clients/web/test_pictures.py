@@ -1,7 +1,9 @@
 import io
+import re
 import zipfile
 from importlib.resources import files
 
+import numpy as np
 import pytest
 from PIL import Image, ImageDraw
 from playwright.sync_api import expect
@@ -9,7 +11,7 @@ from playwright.sync_api import expect
 from inkbus.cli.samples import SAMPLES
 from inkbus.clients import Client
 from inkbus.models.retrieval.build import build
-from tests.support.browser import Hand, outlines, press, saved
+from tests.support.browser import ENVELOPE, UMBRELLA, Hand, outlines, press, saved
 from tests.support.daemon import QuickDaemon, eventually
 from tests.support.gateway import Gateway
 from tests.support.websocket import Socket
@@ -42,24 +44,27 @@ def searching(tmp_path_factory, gateway):
         yield daemon, running
 
 
-def test_a_picked_icon_replaces_the_sketch_in_one_step_and_can_be_saved(visit, searching):
-    def ink():
-        box = pad.locator("#sheet .ink").bounding_box()
-        return box["x"] + box["width"] / 2, box["y"] + box["height"] / 2, box["width"] + box["height"]
+def test_an_icon_replaces_the_tapped_object_in_one_step_and_can_be_saved(visit, searching):
+    def place(paths):
+        points = np.array(re.findall(r"(-?[\d.]+),(-?[\d.]+)", "".join(paths)), float)
+        return *(points.min(axis=0) + points.max(axis=0)) / 2, np.ptp(points, axis=0).sum()
 
     pad = visit(searching[1].url)
-    Hand(pad).draw(SAMPLES["umbrella"])
+    Hand(pad).draw([*UMBRELLA, *ENVELOPE])
+    expect(pad.locator("#best")).to_have_text("envelope")
+    pad.locator("#captions").get_by_text("umbrella").click()
     expect(pad.locator("#icon button").first).to_have_accessible_name("umbrella", timeout=240_000)
     expect(pad.get_by_role("region", name="Photos")).to_have_text(
         "Photos Nothing looks like it", use_inner_text=True, ignore_case=True
     )
     expect(pad.get_by_role("region", name="Sketches")).to_be_hidden()
-    rough, place = outlines(pad), ink()
+    rough = outlines(pad)
 
     pad.locator("#icon button").first.click()
     expect(pad.locator("#spoken")).to_have_text("You picked umbrella")
-    assert not set(outlines(pad)) & set(rough)
-    assert ink() == pytest.approx(place, abs=3)
+    assert outlines(pad)[:2] == rough[2:]
+    assert place(outlines(pad)[2:]) == pytest.approx(place(rough[:2]), abs=3)
+    assert not set(outlines(pad)) & set(rough[:2])
     press(pad, "Save or copy")
     assert saved(pad, "Save")[0] == "umbrella.svg"
     press(pad, "Close")

@@ -1,14 +1,6 @@
 from playwright.sync_api import expect
 
-from inkbus.cli.samples import SAMPLES
-from tests.support.browser import Hand, lies_in, press, strokes
-
-
-def moved(name, x, y, scale=0.55):
-    return [[(x + scale * px, y + scale * py) for px, py in stroke] for stroke in SAMPLES[name]]
-
-
-ENVELOPE, UMBRELLA = moved("envelope", -70, 90), moved("umbrella", 180, 20)
+from tests.support.browser import ENVELOPE, UMBRELLA, Hand, lies_in, press, strokes
 
 
 def test_each_object_has_a_caption_which_shows_its_guesses_and_is_no_obstacle_to_the_pen(pad):
