@@ -46,7 +46,7 @@ def proxy(ring, *daemons):
 @contextmanager
 def haproxy(folder, address, daemons):
     places = (daemon.listen.removeprefix("tcp://") for daemon in daemons)
-    config = (ROOT / "systemd" / "haproxy.cfg").read_text().replace("maxconn 12000", "maxconn 100")
+    config = (ROOT / "systemd" / "haproxy.cfg").read_text()
     config = re.sub(r"(?m)^( *server \w+) \S+", lambda line: f"{line[1]} {next(places)}", config)
     config, binds = re.subn(r"bind \S+", f"bind {address}", config)
     assert binds == 1
