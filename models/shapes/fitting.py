@@ -8,9 +8,10 @@ import numpy as np
 
 from inkbus.models.recognition.results import Geometry
 from inkbus.models.shapes import outlines
+from inkbus.models.shapes.arrows import arrow_of
 from inkbus.models.shapes.features import PENTAGRAM
-from inkbus.models.shapes.geometry import TINY, Path, distances
-from inkbus.models.shapes.ink import Ink, Oval, breadth
+from inkbus.models.shapes.geometry import TINY, Path, closed, distances
+from inkbus.models.shapes.ink import Ink, Oval
 from inkbus.models.shapes.paths import pair
 from inkbus.models.shapes.routes import levelled, route
 
@@ -28,10 +29,10 @@ def fit(label: str, ink: Ink) -> Geometry | None:
             axis, radii = axis * 1j, complex(radii.imag, radii.real)
         angle = math.atan(axis.imag / axis.real) + 0.0
         return Geometry(None, pair(ink.origin + ink.size * centre), pair(ink.size * radii), angle)
-    if label not in _POINTS:
+    if label != "arrow" and label not in _POINTS:
         return None
-    shape = Geometry([pair(ink.origin + ink.size * z) for z in _POINTS[label](ink)])
-    return shape._replace(heads=2) if label == "arrow" and _has_two_heads(ink) else shape
+    points, heads = arrow_of(ink) if label == "arrow" else (_POINTS[label](ink), 0)
+    return Geometry([pair(ink.origin + ink.size * z) for z in points], heads=2 if heads == 2 else None)
 
 
 def _evened(half: complex, ratio: float = _EQUAL) -> complex:
@@ -161,6 +162,7 @@ def _squared_up(corners: list[complex]) -> list[complex]:
 def _tick(ink: Ink) -> list[complex]:
     corners = ink.tips(3)
     path = min((corners[[i, i + 1, (i + 2) % 3]] for i in range(3)), key=lambda p: distances(ink.samples, p))
+    path = outlines.refitted(closed(path), ink.samples)[:3]
     return list(map(complex, path if abs(path[0] - path[1]) < abs(path[2] - path[1]) else path[::-1]))
 
 
@@ -179,25 +181,10 @@ def _cross(ink: Ink) -> list[complex]:
     return [centre + arm * z for z in (-first, first, -second, second)]
 
 
-def _has_two_heads(ink: Ink) -> bool:
-    _, _, _, tail, head = ink.shaft
-    return min(tail[:2]) > 0.005 and breadth(tail) > 0.4 * breadth(head) and tail[4] > 0.35 * head[4]
-
-
 def _line(ink: Ink) -> list[complex]:
     path = ink.shaft.path
     is_backwards = abs(path[-1] - ink.points[0]) < abs(path[0] - ink.points[0])
     return route(path[::-1].copy() if is_backwards else path)
-
-
-def _arrow(ink: Ink) -> list[complex]:
-    path, _, _, tail, head = ink.shaft
-    points = route(path)
-    # A head may reach beyond its shaft.
-    points[-1] += levelled(points[-1] - points[-2], 0) * head[2]
-    if _has_two_heads(ink):
-        points[0] += levelled(points[0] - points[1], 0) * tail[2]
-    return points
 
 
 _POINTS: dict[str, Callable[[Ink], list[complex]]] = {
@@ -208,7 +195,6 @@ _POINTS: dict[str, Callable[[Ink], list[complex]]] = {
     "polygon": _polygon,
     "star": _star,
     "line": _line,
-    "arrow": _arrow,
     "tick": _tick,
     "cross": _cross,
 }

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from inkbus.models.arrays import Doubles
+from inkbus.models.arrays import Doubles, Indices
 from inkbus.models.shapes import outlines, shafts
 from inkbus.models.shapes.geometry import TINY, Path, as_path, bounds, length, resampled
 
@@ -74,8 +74,17 @@ class Ink:
         return np.asarray(points[np.angle(points - self.ellipse.centre).argsort(kind="stable")])
 
     @cached_property
+    def pieces(self) -> Indices:
+        return shafts.pieces(self.points, self.ends)
+
+    @cached_property
+    def seeds(self) -> list[int]:
+        """The pieces, from the likeliest to be a shaft."""
+        return list(map(int, (-shafts.prominence(self.points, self.pieces)).argsort(kind="stable")))
+
+    @cached_property
     def shaft(self) -> Shaft:
-        path, rest, gap = shafts.shaft(self.points, shafts.pieces(self.points, self.ends))
+        path, rest, gap = shafts.shaft(self.points, self.pieces, self.seeds[0])
         first, last = shafts.heads(path, rest).tolist()
         if breadth(first) > breadth(last):
             return Shaft(path[::-1].copy(), rest, gap, last, first)

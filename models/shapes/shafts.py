@@ -42,9 +42,9 @@ def pieces(points: Path, ends: Indices) -> Indices:
 
 
 @kernel
-def shaft(points: Path, parts: Indices) -> tuple[Path, Path, float]:
-    """The longest piece with those that carry it on, the other points, and the widest gap in the shaft."""
-    centre, best, seed = 0j, -1.0, 0
+def prominence(points: Path, parts: Indices) -> Doubles:
+    """How long each piece is from end to end, plus how far it reaches from the middle of the ink."""
+    centre, found = 0j, np.empty(len(parts))
     for z in points:
         centre += z * (1 / len(points))
     for part in range(len(parts)):
@@ -52,8 +52,13 @@ def shaft(points: Path, parts: Indices) -> tuple[Path, Path, float]:
         for i in range(parts[part, 0], parts[part, 1] + 1):
             reach = max(reach, squared(points[i] - points[parts[part, 0]]))
             out = max(out, squared(points[i] - centre))
-        if math.sqrt(reach) + math.sqrt(out) > best:
-            best, seed = math.sqrt(reach) + math.sqrt(out), part
+        found[part] = math.sqrt(reach) + math.sqrt(out)
+    return found
+
+
+@kernel
+def shaft(points: Path, parts: Indices, seed: int) -> tuple[Path, Path, float]:
+    """One piece with those that carry it on, the other points, and the widest gap in the shaft."""
     path, rest = np.empty(len(points) + len(parts), np.complex128), np.empty(len(points), np.complex128)
     taken = np.empty(len(points), np.bool_)
     for i in range(len(points)):

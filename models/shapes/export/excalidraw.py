@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from inkbus.models.recognition.results import Geometry
 from inkbus.models.shapes import BOXES, CONNECTORS
 from inkbus.models.shapes.export.sheet import SIGNATURE, Item, Sheet
 from inkbus.models.shapes.geometry import Path, bends, bounds, length
@@ -67,35 +68,35 @@ def document(sheet: Sheet) -> str:
 
 
 def _elements(item: Item) -> list[Element]:
-    shape, first = item.shape, item.lines[0]
-    if shape is None:
-        # Excalidraw draws a pen's stroke about four times as wide as its `strokeWidth`.
-        pen = {"strokeWidth": 0.5, "pressures": [], "simulatePressure": True}
-        own = [
-            _linear("freedraw", line if len(line) > 1 else line + np.array([0, 1e-4])) | pen
-            for line in item.lines
-        ]
-    elif item.label in CONNECTORS:
+    # A pen's stroke comes out about four times as wide as its `strokeWidth`, and a dot is a very short one.
+    pen = {"strokeWidth": 0.5, "pressures": [], "simulatePressure": True}
+    strokes = [line if len(line) > 1 else line + np.array([0, 1e-4]) for line in item.ink]
+    own = [] if item.shape is None else _clean(item, item.shape)
+    own += [_linear("freedraw", stroke) | pen for stroke in strokes]
+    own[0]["id"] = f"object-{item.drawn.id}"
+    return own
+
+
+def _clean(item: Item, shape: Geometry) -> list[Element]:
+    first = item.lines[0]
+    if item.label in CONNECTORS:
         is_curve = len(first) > _MANY_BENDS
         element = _linear("line", first[bends(first, length(first) / 150)] if is_curve else first) | _NO_ENDS
         element["roundness"] = {"type": 2} if is_curve else None
         if item.label == "arrow":
             element |= {"type": "arrow", "elbowed": False, "endArrowhead": "arrow"}
             element["startArrowhead"] = "arrow" if shape.heads == 2 else None
-        own = [element]
-    elif item.label == "ellipse" and shape.centre and shape.radii:
-        own = [_boxed("ellipse", complex(*shape.centre), complex(*shape.radii), shape.angle or 0)]
-    elif item.label in _BINDABLE:
+        return [element]
+    if item.label == "ellipse" and shape.centre and shape.radii:
+        return [_boxed("ellipse", complex(*shape.centre), complex(*shape.radii), shape.angle or 0)]
+    if item.label in _BINDABLE:
         a, b, c, d, _ = first.tolist()
         across, down = (b - a, d - a) if item.label == "rectangle" else (b - d, c - a)
         if abs(across.imag) > abs(across.real):
             across, down = down, across
         angle = cmath.phase(across * math.copysign(1, across.real))
-        own = [_boxed(item.label, (a + c) / 2, complex(abs(across), abs(down)) / 2, angle)]
-    else:
-        own = [_linear("line", line) | _NO_ENDS | {"polygon": item.label in BOXES} for line in item.lines]
-    own[0]["id"] = f"object-{item.drawn.id}"
-    return own
+        return [_boxed(item.label, (a + c) / 2, complex(abs(across), abs(down)) / 2, angle)]
+    return [_linear("line", line) | _NO_ENDS | {"polygon": item.label in BOXES} for line in item.lines]
 
 
 def _element(kind: str, corner: complex, size: complex) -> Element:
@@ -123,13 +124,13 @@ def _linear(kind: str, line: Path) -> Element:
 
 def _bind(arrow: Element, end: str, target: Item, elements: list[Element]) -> None:
     """Only an arrow can be bound, and only to three kinds of shape. Others get an unseen box to hold it."""
-    if elements[-1]["type"] not in _BINDABLE:
-        left, top, right, bottom = bounds(np.concatenate(target.lines))
+    if not any(element["type"] in _BINDABLE for element in elements):
+        left, top, right, bottom = bounds(np.concatenate(target.lines or target.ink))
         unseen = {"id": f"anchor-{target.drawn.id}", "strokeColor": "transparent"}
         elements.append(
             _element("rectangle", complex(left, top), complex(right - left, bottom - top)) | unseen
         )
-    box = elements[-1]
+    box = next(element for element in elements if element["type"] in _BINDABLE)
     size = complex(box["width"] or 1, box["height"] or 1)
     tip = complex(arrow["x"], arrow["y"]) + complex(*arrow["points"][0 if end == "start" else -1])
     place = (tip - complex(box["x"], box["y"]) - size / 2) * cmath.rect(1, -box["angle"]) + size / 2

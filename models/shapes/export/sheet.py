@@ -5,14 +5,18 @@ import statistics
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
+import numpy as np
+
 from inkbus.disk.outputs import signature
 from inkbus.models.arrays import Doubles
 from inkbus.models.recognition.results import DrawnObject, Geometry
-from inkbus.models.shapes.geometry import Path, as_path
+from inkbus.models.shapes.geometry import Path, as_path, nearest, resampled
 from inkbus.models.shapes.paths import lines
 
 SIGNATURE = signature("tidy")
 LIKELY = 0.5
+_STRAY = 0.08
+"""The mean distance from the clean form, as a share of its diagonal, beyond which a stroke stays."""
 _USUAL_SIZES, _GOOD_SIZE = (30, 600), 150
 """Ink whose median object has a diagonal outside this range is not in pixels, and is scaled to this size."""
 
@@ -23,7 +27,9 @@ class Item(NamedTuple):
     shape: Geometry | None
     """Scaled; None where the ink stays."""
     lines: list[Path]
-    """Scaled: the clean lines, or else the strokes."""
+    """Scaled: the clean lines, if any."""
+    ink: list[Path]
+    """Scaled: the strokes that no clean line stands for."""
 
 
 class Sheet(NamedTuple):
@@ -44,13 +50,25 @@ def sheet_of(objects: Sequence[DrawnObject], ink: Mapping[int, Doubles], keep: f
     items = []
     for drawn in objects:
         label = drawn.labels[0].label if drawn.labels else "other"
+        strokes = [as_path(ink[number]) * scale for number in drawn.strokes]
         if drawn.shape is not None and is_clean(drawn) and keep.isdisjoint(drawn.strokes):
             shape = _scaled(drawn.shape, scale)
-            items.append(Item(drawn, label, shape, lines(label, shape)))
+            clean, size = lines(label, shape), scale * math.dist(drawn.box[:2], drawn.box[2:])
+            strays = [each for each in strokes if len(strokes) > 1 and _is_stray(each, label, clean, size)]
+            items.append(Item(drawn, label, shape, clean, strays))
         else:
-            strokes = [as_path(ink[number]) * scale for number in drawn.strokes]
-            items.append(Item(drawn, label if drawn.shape is None else "other", None, strokes))
+            items.append(Item(drawn, label if drawn.shape is None else "other", None, [], strokes))
     return Sheet(items, unit * scale)
+
+
+def _is_stray(stroke: Path, label: str, clean: list[Path], size: float) -> bool:
+    """Whether a stroke lies off its object's clean form, as a letter that was grouped with a box does."""
+    points = resampled(stroke, 16)
+    gaps = np.array([min(nearest(line, z)[0] for line in clean) for z in points.tolist()]) / size
+    if label == "arrow":
+        from_ends = np.abs(points[:, None] - clean[0][[0, -1]]).min(0) / size
+        return bool(gaps.mean() > _STRAY and from_ends.min() > 3 * _STRAY)
+    return bool(gaps.mean() > _STRAY)
 
 
 def _scaled(shape: Geometry, scale: float) -> Geometry:

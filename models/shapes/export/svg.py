@@ -14,7 +14,9 @@ _STYLE = {"fill": "none", "stroke": "#1e1e1e", "stroke-linecap": "round", "strok
 
 
 def document(sheet: Sheet) -> str:
-    points = np.concatenate([line for item in sheet.items for line in item.lines] or [np.zeros(1, complex)])
+    points = np.concatenate(
+        [line for item in sheet.items for line in item.lines + item.ink] or [np.zeros(1, complex)]
+    )
     margin = sheet.unit / 6
     left, top = points.real.min() - margin, points.imag.min() - margin
     width, height = (_number(np.ptp(axis) + 2 * margin) for axis in (points.real, points.imag))
@@ -29,7 +31,7 @@ def document(sheet: Sheet) -> str:
         for name, other in ("from", drawn.from_), ("to", drawn.to), ("inside", drawn.inside):
             if other is not None:
                 group.set(f"data-{name}", f"object-{other}")
-        group.extend(_elements(item, sheet.unit))
+        group.extend([*_elements(item, sheet.unit), *map(_polyline, item.ink)])
     indent(root)
     return tostring(root, encoding="unicode") + "\n"
 
@@ -51,8 +53,12 @@ def _elements(item: Item, unit: float) -> list[Element]:
     if shape is not None and item.label == "arrow":
         size = min(unit / 9, length(lines[0]) / 2.5)
         lines = [lines[0], *(barbs(way, size) for way in (lines[0], lines[0][::-1])[: shape.heads or 1])]
-    # A line of one point would not be drawn.
-    return [Element("polyline", points=_points(line if len(line) > 1 else line.repeat(2))) for line in lines]
+    return list(map(_polyline, lines))
+
+
+def _polyline(line: Path) -> Element:
+    """A line of one point would not be drawn."""
+    return Element("polyline", points=_points(line if len(line) > 1 else line.repeat(2)))
 
 
 def _points(line: Path) -> str:

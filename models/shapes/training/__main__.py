@@ -16,9 +16,9 @@ from inkbus.models.shapes.training.sources import read_sources
 
 
 def made_pages(rng: np.random.Generator, sources: Sources, count: int, singles: int) -> Iterator[Page]:
-    """Diagrams, a fifth of them without stroke order, each followed by some pages of one object."""
+    """Diagrams, some without stroke order and some unfinished, each followed by pages of one object."""
     for _ in range(count):
-        yield diagram(rng, sources, shuffled=rng.random() < 0.2)
+        yield diagram(rng, sources, rng.random() < 0.2, min(1.0, rng.uniform(0.2, 4)))
         yield from (single(rng, sources) for _ in range(singles))
 
 

@@ -86,7 +86,7 @@ def _corners(hand: Hand, label: str, half: complex) -> Path:
         corners = stretched(_SQUARE, half)
         corners += corners.imag * hand.slip(0.075).real + 1j * corners.real * hand.slip(0.02).real
     elif label == "parallelogram":
-        lean = min(half.imag * np.tan(np.radians(hand.between(16, 48))), 0.36 * half.real)
+        lean = min(half.imag * np.tan(np.radians(hand.between(18, 48))), 0.36 * half.real)
         corners = stretched(_SQUARE, half - lean) - _SQUARE.imag * lean * hand.pick([1, 1, 1, 1, -1])
     elif label == "diamond":
         corners = stretched(_DIAMOND + hand.slips(4, 0.06), half)

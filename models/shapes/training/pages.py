@@ -1,5 +1,6 @@
 """Whole diagrams, with the truth about each object: flowcharts, loose whiteboards and single figures."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from itertools import pairwise
@@ -9,9 +10,9 @@ from typing import NamedTuple
 import numpy as np
 
 from inkbus.models.arrays import Doubles
-from inkbus.models.shapes.geometry import Path, length, resampled
+from inkbus.models.shapes.geometry import Path, bends, length, resampled
 from inkbus.models.shapes.training.figures import HEADS, PROPORTIONS, connector, figure
-from inkbus.models.shapes.training.hand import Hand, as_points, turned
+from inkbus.models.shapes.training.hand import Hand, as_points, spline, turned
 from inkbus.models.shapes.training.writing import Glyphs, Script, corners_of
 
 _FLOWCHART = ("rectangle",) * 4 + ("parallelogram", "diamond", "ellipse") * 2 + ("stadium",)
@@ -85,10 +86,13 @@ class Page(NamedTuple):
     parts: list[Part]
 
 
-def diagram(rng: np.random.Generator, sources: Sources = _NO_SOURCES, shuffled: bool = False) -> Page:
+def diagram(
+    rng: np.random.Generator, sources: Sources = _NO_SOURCES, shuffled: bool = False, share: float = 1.0
+) -> Page:
+    """A `shuffled` page is as if traced from a picture. Only the first `share` of the objects is drawn."""
     maker = _Maker(Hand(rng), sources)
     maker.chart()
-    return maker.page(shuffled)
+    return maker.page(shuffled, share)
 
 
 def single(rng: np.random.Generator, sources: Sources = _NO_SOURCES, label: str | None = None) -> Page:
@@ -106,13 +110,13 @@ class _Maker:
         self._head, self._head_size = hand.pick(HEADS), hand.scale(0.4, 1.6)
         self._is_loose = hand.chance(0.4)
         """A whiteboard rather than a flowchart."""
-        self._wordiness = hand.pick([0, 0.5, 0.9, 1, 1])
+        self._wordiness = hand.pick([0, 0.5, 0.9, 0.9, 1])
 
     def alone(self, label: str) -> None:
         hand = self.hand
         degrees = hand.between(0, 360) if hand.chance(0.25 if label == "parallelogram" else 0.6) else 0
         if label == "writing":
-            self._parts.append(self._writing(hand.pick(range(3, 16)), hand.pick([1, 1, 1, 2, 3])))
+            self._parts.append(self._writing(hand.pick(range(1, 16)), hand.pick([1, 1, 1, 2, 3])))
         elif label in ("line", "arrow"):
             a, b = hand.scale(1.2, 14), hand.scale(1.2, 14) * hand.pick([1j, -1j])
             straight = [0, a], [0, a], [0, a / 2 + a * hand.slip(0.15), a]
@@ -161,15 +165,16 @@ class _Maker:
             self._parts += parts[:: hand.pick([1, 1, 1, -1])]
             for side in -1, 1:
                 if (r - 1, c + side) in nodes and ((r, c + side) not in nodes or hand.chance(0.1)):
-                    self._corner(parts[0], nodes[r - 1, c + side][0], (r, c + side) not in nodes)
+                    has_room = (r, c + side) not in nodes and not (self._is_loose and hand.chance(0.5))
+                    self._corner(parts[0], nodes[r - 1, c + side][0], has_room)
             above = [cell for cell in nodes if cell[1] == c and cell[0] < r]
             if above and c in (0, columns - 1) and hand.chance(0.35):
                 x = widths.sum() + hand.between(0, 2) if c else -hand.between(0, 2)
                 self._go_round(parts[0], nodes[hand.pick(above)][0], x)
         self._extras()
 
-    def page(self, shuffled: bool) -> Page:
-        hand, parts = self.hand, self._parts
+    def page(self, shuffled: bool, share: float = 1.0) -> Page:
+        hand, parts = self.hand, self._parts[: math.ceil(share * len(self._parts))]
         if hand.chance(0.3):
             late = hand.pick([("writing",), ("line", "arrow"), ("line", "arrow", "writing")])
             parts = sorted(parts, key=lambda part: part.label in late)
@@ -182,13 +187,22 @@ class _Maker:
                 end = places[-1] + 1 + sum(len(other.ink) for other in after)
                 order[cut:end] = order[places[-1] + 1 : end] + order[cut : places[-1] + 1]
         if shuffled:
+            for i, (part, stroke) in enumerate(order.copy()):
+                if len(stroke) > 20 and hand.chance(0.15):
+                    cut = hand.pick(range(4, len(stroke) - 4))
+                    order[i] = part, stroke[: cut + 1]
+                    order.append((part, stroke[cut:]))
             order = [
                 (order[i][0], order[i][1][:: hand.pick([1, -1])]) for i in hand.rng.permutation(len(order))
             ]
         for place, (part, _) in enumerate(order):
             part.strokes.append(place)
         size = hand.scale(20, 70) * turned(hand.slip(4 if self._is_loose else 1.5).real)
-        return Page([as_points(stroke * size).round() for _, stroke in order], parts)
+        strokes = [stroke * size for _, stroke in order]
+        if hand.chance(0.4):  # Many programs store a stroke by as few points as will do.
+            tolerance = hand.scale(0.01, 0.04) * abs(size)
+            strokes = [stroke[bends(stroke, tolerance)] for stroke in strokes]
+        return Page([as_points(stroke).round() for stroke in strokes], parts)
 
     def _proportioned(self, label: str, half_height: float) -> complex:
         ratio = self.hand.scale(*PROPORTIONS[label]) if self.hand.chance(0.8) else PROPORTIONS[label][0]
@@ -200,11 +214,15 @@ class _Maker:
             ink = self.hand.pick(self._doodles)
             low, high = corners_of(ink)
             size = 3.5 * abs(half) / abs(high - low)
-            return _boxed(label, [(stroke - (low + high) / 2) * size for stroke in ink])
+            ink = [(stroke - (low + high) / 2) * size for stroke in ink]
+            # They come simplified, which must not be what tells them from shapes.
+            return _boxed(
+                label, [self.hand.stroke(spline(s, 1), 1) for s in ink] if self.hand.chance(0.6) else ink
+            )
         return Part(*figure(self.hand, label, half, 0 if label == "other" else degrees))
 
     def _writing(self, letters: int, lines: int = 1) -> Part:
-        size = self.hand.scale(0.75, 1.2)
+        size = self.hand.scale(0.7, 1.35)
         return _boxed("writing", [stroke * size for stroke in self._script.block(letters, lines)])
 
     def _node(self) -> list[Part]:
@@ -213,6 +231,10 @@ class _Maker:
         label = hand.pick(_WHITEBOARD if self._is_loose else _FLOWCHART)
         if label == "writing":
             return [self._writing(hand.pick(range(3, 9)))]
+        if label == "ellipse" and hand.chance(0.3):
+            return [self._figure(label, hand.scale(0.6, 1.6) * complex(hand.scale(0.85, 1.4), 1), 0)]
+        if label == "rectangle" and self._is_loose and hand.chance(0.25):
+            return self._compound()
         if (
             (label not in _ROOM and hand.chance(0.7))
             or not hand.chance(self._wordiness)
@@ -229,6 +251,23 @@ class _Maker:
         text.inside = self._figure(label, half, 0)
         text.move(hand.slip(0.15) + (half - corner * _ROOM.get(label, 2)).real * hand.between(-0.6, 0.3))
         return [text.inside, text]
+
+    def _compound(self) -> list[Part]:
+        """A box that is divided by a line, or that holds or overlaps another shape."""
+        hand = self.hand
+        half = complex(hand.between(3.5, 6), hand.between(2.2, 3.5))
+        outer = self._figure("rectangle", half, 0)
+        if hand.chance(0.4):
+            y = 1j * (hand.between(1.6, 2.2) - half.imag)
+            ends = np.array([y - half.real, y + half.real]) + hand.slips(2, 0.1)
+            title, body = self._writing(4), self._writing(5, hand.pick([1, 2]))
+            title.move(y - 0.9j)
+            body.move((y + 1j * half.imag) / 2)
+            title.inside = body.inside = outer
+            return [outer, title, Part("line", connector(hand, ends, False, 0, "", 0), ends), body]
+        inner = self._figure(hand.pick(_FLOWCHART), complex(2.2, 1) * hand.between(0.6, 1.3), 0)
+        inner.move(hand.slip(0.3) + hand.pick([0, 0, half]))
+        return [outer, inner]
 
     def _port(self, part: Part, way: complex, shift: complex = 0) -> complex:
         clear = 0.3 if part.label in ("writing", "other") else 0.0

@@ -92,6 +92,9 @@ class Script:
             text = phrase(hand, max(1, round(letters * hand.between(0.5, 1))) if line else letters)
             start = 1j * leading * line + (hand.between(0, 1) if line else 0)
             strokes += [(stroke + start) * tilt for stroke in self._line(text)]
+            if line == 0 and lines == 2 and letters < 9 and hand.chance(0.25):  # A fraction's bar.
+                bar = np.array([0, corners_of(strokes)[1].real]) + 1j * (leading - 1) / 2
+                strokes.append(hand.stroke(bar * tilt, 2))
         middle = sum(corners_of(strokes)) / 2
         return [stroke - middle for stroke in strokes]
 

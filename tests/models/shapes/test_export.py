@@ -89,6 +89,13 @@ def test_kept_strokes_stay_ink(objects):
     )
 
 
+def test_a_stroke_that_was_grouped_with_a_shape_but_lies_off_it_stays_ink(objects):
+    strokes, joined = [FLOWCHART[0], [(95, 40), (100, 60)]], objects[0]._replace(strokes=[0, 1])
+    elements = json.loads(document([joined], strokes, "excalidraw"))["elements"]
+    assert [element["type"] for element in elements] == ["rectangle", "freedraw"]
+    assert len(read_back(document([joined], strokes, "svg"))) == 2
+
+
 def test_a_taught_label_stays_text_in_svg(objects):
     odd = objects[1]._replace(labels=[objects[1].labels[0]._replace(label='"><script>&\x07')], inside=None)
     [group] = ElementTree.fromstring(document([odd], FLOWCHART, "svg"))
