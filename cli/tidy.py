@@ -38,7 +38,7 @@ def tidy(
     from inkbus.models import Model
     from inkbus.models.ink import read_drawings
     from inkbus.models.shapes.export import document
-    from inkbus.models.shapes.export.sheet import is_clean
+    from inkbus.models.shapes.export.page import is_clean
 
     drawings = read_drawings([file])
     found = next(islice(drawings, (drawing or 1) - 1, None), None)

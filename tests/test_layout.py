@@ -45,7 +45,7 @@ def test_light_parts_import_nothing_heavy(module, heavy):
     assert not heavy & set(loaded.split())
 
 
-TO_RENAME = {"Item", "Page", "Query", "Sheet", "_Known"}
+TO_RENAME = {"Query"}
 """Each still names two classes. Take a name out once one of them is renamed, and add none."""
 
 

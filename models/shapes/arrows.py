@@ -1,18 +1,35 @@
 """Where an arrow's shaft ends and its head begins, and which way it points."""
 
 import math
+import operator
 from collections.abc import Iterator
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
 
 from inkbus.models.shapes import shafts
-from inkbus.models.shapes.geometry import TINY, Path, bends, bounds, gaps
+from inkbus.models.shapes.geometry import TINY, Path, bends, bounds, gaps, length
 from inkbus.models.shapes.ink import Ink, breadth
 from inkbus.models.shapes.routes import levelled, route
 
-_PLAIN = 0.55
+_PLAIN = 0.5
 """A reading that costs less than this needs no rival."""
+
+
+class _Faults(NamedTuple):
+    """What speaks against some ink being the head. The last two suggest that part of it is in the shaft."""
+
+    one_sided: float
+    unlike_its_mirror: float
+    large: float
+    ahead: float
+    narrow: float
+    short_leg: float
+    curled: float
+
+
+_WEIGHTS = _Faults(0.15, 0.5, 1.9, 0.5, 1.0, 0.08, 1.0)
 
 
 class _Reading(NamedTuple):
@@ -61,35 +78,28 @@ def _cheapest(readings: Iterator[_Reading]) -> _Reading:
 
 
 def _readings(path: Path, rest: Path) -> Iterator[_Reading]:
-    """With the shaft ending at the path's end or at one of its last bends, and all other ink as the head.
-
-    A true head is small, is at the tip, and is its own mirror image about the shaft.
-    """
+    """With the shaft ending at the path's end or at one of its last bends, and all other ink as the head."""
     places = bends(path, 0.015).tolist()
-    for leg in range(max(1, len(places) - 7), len(places)):
-        end = places[leg]
-        head = np.concatenate((rest, path[end + 1 :]))
+    for before, end in list(pairwise(places))[-10:]:
+        shaft, head = path[: end + 1], np.concatenate((rest, path[end + 1 :]))
         if len(head) < 2:
-            yield _Reading(3.0, path, 0.0, 0.0)
+            yield _Reading(math.inf, path, 0.0, 0.0)
             continue
-        tip = complex(path[end])
-        way = levelled(tip - complex(path[max(0, min(places[leg - 1], end - 6))]), 0)
+        tip, last_stretch = complex(path[end]), shaft[-40:]
+        way = levelled(tip - complex(path[max(0, min(before, end - 6))]), 0)
         seen = (head[:: 1 + len(head) // 48] - tip) / way
         _, left, ahead, right = bounds(seen)
-        spread = gaps(seen, np.zeros(1, np.complex128))
-        lopsided = abs(right + left) / (abs(right) + abs(left) + TINY) + gaps(seen, seen.conj())[0] / (
-            spread[0] + 0.01
+        spread, size = gaps(seen, np.zeros(1, np.complex128))
+        faults = _Faults(
+            one_sided=abs(right + left) / (abs(right) + abs(left) + TINY),
+            unlike_its_mirror=gaps(seen, seen.conj())[0] / (spread + 0.01),
+            large=spread,
+            ahead=max(0.0, ahead),
+            narrow=0.01 / (right - left + 0.005),
+            short_leg=max(0, 1 - abs(tip - path[before]) / (size + TINY)) * (before > 0),
+            curled=1 - abs(tip - last_stretch[0]) / (length(last_stretch) + TINY),
         )
-        cost = (
-            0.5 * lopsided
-            + 1.2 * spread[0]
-            + 0.04 * math.log(leg)
-            + 0.5 * max(0, ahead)
-            + 0.002 / (right - left + 1e-3)
-        )
-        # A last leg that is smaller than the head is more likely a part of it.
-        cost += 0.4 * max(0, 1 - abs(tip - path[places[leg - 1]]) / (spread[1] + TINY)) * (leg > 1)
-        yield _Reading(cost, path[: end + 1], max(0.0, ahead), spread[1])
+        yield _Reading(sum(map(operator.mul, faults, _WEIGHTS)), shaft, faults.ahead, size)
 
 
 def _lengthened(points: list[complex], by: float) -> list[complex]:

@@ -19,7 +19,7 @@ _RELUCTANCE = {"shape": 0.0, "ink": 0.25, "connector": 0.4, "writing": 0.7}
 """Added to a gap that is measured in units of the widest that would be bridged."""
 
 
-class _Known(NamedTuple):
+class _Outlined(NamedTuple):
     """An object, without the probabilities, which change with any ink nearby."""
 
     id: int
@@ -38,7 +38,7 @@ class Relations:
     def __init__(self) -> None:
         self._given: dict[int, DrawnObject] = {}
         """By identity."""
-        self._known: dict[int, _Known] = {}
+        self._known: dict[int, _Outlined] = {}
         """Like the rest, by id."""
         self._extents: dict[int, bytes] = {}
         self._fields: dict[int, dict[str, Any]] = {}
@@ -82,23 +82,23 @@ def _form(drawn: DrawnObject) -> tuple[int, str, tuple[float, float, float, floa
     return drawn.id, drawn.labels[0].label if drawn.labels else "other", drawn.box, drawn.shape
 
 
-def _know(drawn: DrawnObject) -> _Known:
+def _know(drawn: DrawnObject) -> _Outlined:
     _, label, (left, top, right, bottom), shape = form = _form(drawn)
     breadth = min(right - left, bottom - top)
     if shape is None:
-        return _Known(*form, "writing" if label == "writing" else "ink", frame(drawn.box), breadth)
+        return _Outlined(*form, "writing" if label == "writing" else "ink", frame(drawn.box), breadth)
     kind = "shape" if label in BOXES else "connector" if label in CONNECTORS else "mark"
-    return _Known(*form, kind, lines(label, shape)[0], breadth)
+    return _Outlined(*form, kind, lines(label, shape)[0], breadth)
 
 
-def _extent(known: _Known) -> Doubles:
+def _extent(known: _Outlined) -> Doubles:
     """Its box, and the box in which others matter to it."""
     left, top, right, bottom = bounds(known.outline)
     reach = REACH * math.hypot(right - left, bottom - top) * (known.kind == "connector")
     return np.array([left, top, right, bottom, left - reach, top - reach, right + reach, bottom + reach])
 
 
-def _placed(writing: _Known, others: list[_Known]) -> dict[str, Any]:
+def _placed(writing: _Outlined, others: list[_Outlined]) -> dict[str, Any]:
     """In the smallest shape that holds its middle, and is not far smaller than it."""
     middle, around = complex(writing.outline[:4].mean()), length(writing.outline)
     holders = [
@@ -109,7 +109,7 @@ def _placed(writing: _Known, others: list[_Known]) -> dict[str, Any]:
     return {"inside": min(holders)[1] if holders else None}
 
 
-def _joined(connector: _Known, others: list[_Known]) -> dict[str, Any]:
+def _joined(connector: _Outlined, others: list[_Outlined]) -> dict[str, Any]:
     """With what it joins, and with its ends on their outlines."""
     path = connector.outline
     starts, ends = _choices(path[::-1], others), _choices(path, others)
@@ -125,7 +125,7 @@ def _joined(connector: _Known, others: list[_Known]) -> dict[str, Any]:
     return {"shape": shape, "from_": source and source.id, "to": target and target.id}
 
 
-def _choices(path: Path, others: list[_Known]) -> list[tuple[float, _Known]]:
+def _choices(path: Path, others: list[_Outlined]) -> list[tuple[float, _Outlined]]:
     """What the path's last point may join, the likeliest first."""
     tip, way = complex(path[-1]), levelled(complex(path[-1] - path[-2]), 0)
     left, top, right, bottom = bounds(path)
@@ -148,12 +148,12 @@ def _choices(path: Path, others: list[_Known]) -> list[tuple[float, _Known]]:
         if is_within and encloses(other.outline, complex(path[len(path) // 2 - 1])) and gap > 0.1 * usual:
             continue
         cost = gap / reach * (1 if is_ahead or is_within else 2.5)
-        if cost < 1 and (is_ahead or is_within or other.kind != "writing"):
+        if cost < 1.5 and (is_ahead or is_within or other.kind != "writing"):
             choices.append((cost + _RELUCTANCE[other.kind], other))
     return sorted(choices, key=lambda choice: choice[0])
 
 
-def _attach(points: list[complex], other: _Known | None, is_free: bool) -> bool:
+def _attach(points: list[complex], other: _Outlined | None, is_free: bool) -> bool:
     """Bring the last point to the other's outline. Returns whether that is at a corner.
 
     A last leg that `is_free` moves sideways to meet a diamond's corner, and stays level or upright.

@@ -27,7 +27,7 @@ def route(path: Path) -> list[complex]:
     start, end = complex(path[0]), complex(path[-1])
     if distances(path, path[[0, -1]])[1] <= 0.07 * abs(end - start) + 0.01:
         middle = (start + end) / 4 + complex(path.mean()) / 2
-        way = levelled(end - start, 9)
+        way = levelled(end - start, 7)
         return [middle + way * ((z - middle) / way).real for z in (start, end)]
     corners = path[bends(path, 0.06)]
     if distances(path, corners)[0] < 0.009:

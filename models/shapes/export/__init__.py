@@ -7,7 +7,7 @@ from inkbus.models.errors import OptionError
 from inkbus.models.ink.points import Points, as_array
 from inkbus.models.recognition.results import DrawnObject
 from inkbus.models.shapes.export import excalidraw, svg
-from inkbus.models.shapes.export.sheet import sheet_of
+from inkbus.models.shapes.export.page import tidy_page
 
 _WRITERS = {"svg": svg.document, "excalidraw": excalidraw.document}
 FORMATS = tuple(_WRITERS)
@@ -27,4 +27,4 @@ def document(
     if format not in _WRITERS:
         raise OptionError("format", f"expected {' or '.join(FORMATS)}, got {format!r:.60}")
     ink = {number: as_array(strokes[number]) for drawn in objects for number in drawn.strokes}
-    return _WRITERS[format](sheet_of(objects, ink, frozenset(keep)))
+    return _WRITERS[format](tidy_page(objects, ink, frozenset(keep)))

@@ -9,7 +9,7 @@ import numpy as np
 
 from inkbus.models.recognition.results import Geometry
 from inkbus.models.shapes import BOXES, CONNECTORS
-from inkbus.models.shapes.export.sheet import SIGNATURE, Item, Sheet
+from inkbus.models.shapes.export.page import SIGNATURE, Drawable, TidyPage
 from inkbus.models.shapes.geometry import Path, bends, bounds, length
 
 Element = dict[str, Any]
@@ -40,15 +40,15 @@ _MANY_BENDS = 12
 """A line with more is a curve."""
 
 
-def document(sheet: Sheet) -> str:
-    items = {item.drawn.id: item for item in sheet.items}
+def document(page: TidyPage) -> str:
+    items = {item.drawn.id: item for item in page.items}
     elements = {number: _elements(item) for number, item in items.items()}
     for number, item in items.items():
         if item.shape is not None and item.label in CONNECTORS:
             for end, other in ("start", item.drawn.from_), ("end", item.drawn.to):
                 if other in items and (items[other].shape is None or items[other].label in BOXES):
                     _bind(elements[number][0], end, items[other], elements[other])
-    holders = {item.drawn.inside for item in sheet.items}
+    holders = {item.drawn.inside for item in page.items}
     for number, own in elements.items():
         # From the innermost group outwards.
         groups = [f"parts-{number}"] * (len(own) > 1)
@@ -67,7 +67,7 @@ def document(sheet: Sheet) -> str:
     return json.dumps(scene, separators=(",", ":")) + "\n"
 
 
-def _elements(item: Item) -> list[Element]:
+def _elements(item: Drawable) -> list[Element]:
     # A pen's stroke comes out about four times as wide as its `strokeWidth`, and a dot is a very short one.
     pen = {"strokeWidth": 0.5, "pressures": [], "simulatePressure": True}
     strokes = [line if len(line) > 1 else line + np.array([0, 1e-4]) for line in item.ink]
@@ -77,7 +77,7 @@ def _elements(item: Item) -> list[Element]:
     return own
 
 
-def _clean(item: Item, shape: Geometry) -> list[Element]:
+def _clean(item: Drawable, shape: Geometry) -> list[Element]:
     first = item.lines[0]
     if item.label in CONNECTORS:
         is_curve = len(first) > _MANY_BENDS
@@ -122,7 +122,7 @@ def _linear(kind: str, line: Path) -> Element:
     }
 
 
-def _bind(arrow: Element, end: str, target: Item, elements: list[Element]) -> None:
+def _bind(arrow: Element, end: str, target: Drawable, elements: list[Element]) -> None:
     """Only an arrow can be bound, and only to three kinds of shape. Others get an unseen box to hold it."""
     if not any(element["type"] in _BINDABLE for element in elements):
         left, top, right, bottom = bounds(np.concatenate(target.lines or target.ink))

@@ -6,37 +6,37 @@ from xml.etree.ElementTree import Comment, Element, SubElement, indent, tostring
 import numpy as np
 
 from inkbus.models.shapes import BOXES
-from inkbus.models.shapes.export.sheet import SIGNATURE, Item, Sheet
+from inkbus.models.shapes.export.page import SIGNATURE, Drawable, TidyPage
 from inkbus.models.shapes.geometry import Path, length
 from inkbus.models.shapes.paths import barbs
 
 _STYLE = {"fill": "none", "stroke": "#1e1e1e", "stroke-linecap": "round", "stroke-linejoin": "round"}
 
 
-def document(sheet: Sheet) -> str:
+def document(page: TidyPage) -> str:
     points = np.concatenate(
-        [line for item in sheet.items for line in item.lines + item.ink] or [np.zeros(1, complex)]
+        [line for item in page.items for line in item.lines + item.ink] or [np.zeros(1, complex)]
     )
-    margin = sheet.unit / 6
+    margin = page.unit / 6
     left, top = points.real.min() - margin, points.imag.min() - margin
     width, height = (_number(np.ptp(axis) + 2 * margin) for axis in (points.real, points.imag))
     view = f"{_number(left)} {_number(top)} {width} {height}"
     root = Element("svg", xmlns="http://www.w3.org/2000/svg", viewBox=view, width=width, height=height)
-    root.attrib |= _STYLE | {"stroke-width": _number(max(1.5, sheet.unit / 80))}
+    root.attrib |= _STYLE | {"stroke-width": _number(max(1.5, page.unit / 80))}
     root.append(Comment(f" {SIGNATURE} "))
-    for item in sheet.items:
+    for item in page.items:
         drawn = item.drawn
         label = "".join(filter(str.isprintable, item.label))
         group = SubElement(root, "g", {"id": f"object-{drawn.id}", "data-label": label})
         for name, other in ("from", drawn.from_), ("to", drawn.to), ("inside", drawn.inside):
             if other is not None:
                 group.set(f"data-{name}", f"object-{other}")
-        group.extend([*_elements(item, sheet.unit), *map(_polyline, item.ink)])
+        group.extend([*_elements(item, page.unit), *map(_polyline, item.ink)])
     indent(root)
     return tostring(root, encoding="unicode") + "\n"
 
 
-def _elements(item: Item, unit: float) -> list[Element]:
+def _elements(item: Drawable, unit: float) -> list[Element]:
     shape, lines = item.shape, item.lines
     if shape is not None and shape.centre is not None and shape.radii is not None:
         (x, y), (across, down) = shape.centre, shape.radii

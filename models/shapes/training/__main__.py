@@ -11,18 +11,18 @@ from inkbus.models.grouping.training.links import LabelledPage, train_links
 from inkbus.models.grouping.weights import save_weights
 from inkbus.models.shapes import LINKS, NAMES, ROLE_OF, ROLES
 from inkbus.models.shapes.training.naming import train_naming
-from inkbus.models.shapes.training.pages import Page, Sources, diagram, single
+from inkbus.models.shapes.training.pages import MadePage, Sources, diagram, single
 from inkbus.models.shapes.training.sources import read_sources
 
 
-def made_pages(rng: np.random.Generator, sources: Sources, count: int, singles: int) -> Iterator[Page]:
+def made_pages(rng: np.random.Generator, sources: Sources, count: int, singles: int) -> Iterator[MadePage]:
     """Diagrams, some without stroke order and some unfinished, each followed by pages of one object."""
     for _ in range(count):
         yield diagram(rng, sources, rng.random() < 0.2, min(1.0, rng.uniform(0.2, 4)))
         yield from (single(rng, sources) for _ in range(singles))
 
 
-def labelled(page: Page) -> LabelledPage:
+def labelled(page: MadePage) -> LabelledPage:
     owners = np.empty(len(page.strokes), np.int64)
     roles = np.zeros((len(page.strokes), len(ROLES)), np.float32)
     for number, part in enumerate(page.parts):

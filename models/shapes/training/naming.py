@@ -12,12 +12,12 @@ from inkbus.models.progress import silent
 from inkbus.models.shapes import BOXES, LABELS
 from inkbus.models.shapes.features import features
 from inkbus.models.shapes.ink import Ink
-from inkbus.models.shapes.training.pages import Page
+from inkbus.models.shapes.training.pages import MadePage
 
 WIDTH, BATCH = 128, 768
 
 
-def train_naming(pages: Iterable[Page], steps: int, rng: np.random.Generator) -> dict[str, Floats]:
+def train_naming(pages: Iterable[MadePage], steps: int, rng: np.random.Generator) -> dict[str, Floats]:
     """The weights for `naming.likelihoods`."""
     examples = [(features(ink), LABELS.index(label)) for page in pages for ink, label in _groups(page, rng)]
     inputs, truth = (torch.from_numpy(np.array(column)) for column in zip(*examples, strict=True))
@@ -37,7 +37,7 @@ def train_naming(pages: Iterable[Page], steps: int, rng: np.random.Generator) ->
     return weights_of(network)
 
 
-def _groups(page: Page, rng: np.random.Generator) -> Iterator[tuple[Ink, str]]:
+def _groups(page: MadePage, rng: np.random.Generator) -> Iterator[tuple[Ink, str]]:
     """Each object; and parts and mixtures of objects, which grouping will also ask about."""
     tips = np.array([stroke[[0, -1]] for stroke in page.strokes]).view(np.complex128)[..., 0]
     for part in page.parts:

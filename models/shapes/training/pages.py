@@ -81,21 +81,21 @@ class Part:
         return complex(self.centre + shift + way * near.real.max())
 
 
-class Page(NamedTuple):
+class MadePage(NamedTuple):
     strokes: list[Doubles]
     parts: list[Part]
 
 
 def diagram(
     rng: np.random.Generator, sources: Sources = _NO_SOURCES, shuffled: bool = False, share: float = 1.0
-) -> Page:
+) -> MadePage:
     """A `shuffled` page is as if traced from a picture. Only the first `share` of the objects is drawn."""
     maker = _Maker(Hand(rng), sources)
     maker.chart()
     return maker.page(shuffled, share)
 
 
-def single(rng: np.random.Generator, sources: Sources = _NO_SOURCES, label: str | None = None) -> Page:
+def single(rng: np.random.Generator, sources: Sources = _NO_SOURCES, label: str | None = None) -> MadePage:
     """One object, at any angle unless it is writing or a doodle."""
     maker = _Maker(Hand(rng), sources)
     maker.alone(label or maker.hand.pick(_ALONE))
@@ -173,7 +173,7 @@ class _Maker:
                 self._go_round(parts[0], nodes[hand.pick(above)][0], x)
         self._extras()
 
-    def page(self, shuffled: bool, share: float = 1.0) -> Page:
+    def page(self, shuffled: bool, share: float = 1.0) -> MadePage:
         hand, parts = self.hand, self._parts[: math.ceil(share * len(self._parts))]
         if hand.chance(0.3):
             late = hand.pick([("writing",), ("line", "arrow"), ("line", "arrow", "writing")])
@@ -202,7 +202,7 @@ class _Maker:
         if hand.chance(0.4):  # Many programs store a stroke by as few points as will do.
             tolerance = hand.scale(0.01, 0.04) * abs(size)
             strokes = [stroke[bends(stroke, tolerance)] for stroke in strokes]
-        return Page([as_points(stroke).round() for stroke in strokes], parts)
+        return MadePage([as_points(stroke).round() for stroke in strokes], parts)
 
     def _proportioned(self, label: str, half_height: float) -> complex:
         ratio = self.hand.scale(*PROPORTIONS[label]) if self.hand.chance(0.8) else PROPORTIONS[label][0]

@@ -21,7 +21,7 @@ _USUAL_SIZES, _GOOD_SIZE = (30, 600), 150
 """Ink whose median object has a diagonal outside this range is not in pixels, and is scaled to this size."""
 
 
-class Item(NamedTuple):
+class Drawable(NamedTuple):
     drawn: DrawnObject
     label: str
     shape: Geometry | None
@@ -32,8 +32,8 @@ class Item(NamedTuple):
     """Scaled: the strokes that no clean line stands for."""
 
 
-class Sheet(NamedTuple):
-    items: list[Item]
+class TidyPage(NamedTuple):
+    items: list[Drawable]
     unit: float
     """The diagonal of the median object, scaled."""
 
@@ -43,7 +43,7 @@ def is_clean(drawn: DrawnObject) -> bool:
     return drawn.shape is not None and drawn.labels[0].probability >= LIKELY
 
 
-def sheet_of(objects: Sequence[DrawnObject], ink: Mapping[int, Doubles], keep: frozenset[int]) -> Sheet:
+def tidy_page(objects: Sequence[DrawnObject], ink: Mapping[int, Doubles], keep: frozenset[int]) -> TidyPage:
     sizes = [size for drawn in objects if (size := math.dist(drawn.box[:2], drawn.box[2:])) > 1e-100]
     unit = statistics.median(sizes or [_GOOD_SIZE])
     scale = 1 if _USUAL_SIZES[0] <= unit <= _USUAL_SIZES[1] else _GOOD_SIZE / unit
@@ -55,10 +55,10 @@ def sheet_of(objects: Sequence[DrawnObject], ink: Mapping[int, Doubles], keep: f
             shape = _scaled(drawn.shape, scale)
             clean, size = lines(label, shape), scale * math.dist(drawn.box[:2], drawn.box[2:])
             strays = [each for each in strokes if len(strokes) > 1 and _is_stray(each, label, clean, size)]
-            items.append(Item(drawn, label, shape, clean, strays))
+            items.append(Drawable(drawn, label, shape, clean, strays))
         else:
-            items.append(Item(drawn, label if drawn.shape is None else "other", None, [], strokes))
-    return Sheet(items, unit * scale)
+            items.append(Drawable(drawn, label if drawn.shape is None else "other", None, [], strokes))
+    return TidyPage(items, unit * scale)
 
 
 def _is_stray(stroke: Path, label: str, clean: list[Path], size: float) -> bool:
