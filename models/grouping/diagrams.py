@@ -35,6 +35,7 @@ TAUGHT_WORTH = 4.0
 """For each stroke of a candidate that is certainly a taught symbol."""
 _DISCORD = [7, 8]
 """The traits that sum how far a candidate's inner links are against it, and its outer links for more."""
+_ITS_KIND = 0.2
 _SPARE = 256
 """So many candidates are remembered, and four more for each stroke."""
 _ANY_LABEL = Options(top=1, prior="even")
@@ -106,7 +107,8 @@ class DiagramScorer:
         chances = naming.probabilities(looks, roles, sizes)
         if job.scorer.taught is not None:
             yield from self._taught(job, groups)
-        return [self._object(group, row, job.options) for group, row in zip(groups, chances, strict=True)]
+        rows = (dict(zip(LABELS, row, strict=True)) for row in chances.tolist())
+        return [self._object(group, row, job.options) for group, row in zip(groups, rows, strict=True)]
 
     def relate(self, page: Page, objects: list[DrawnObject]) -> list[DrawnObject]:
         return self._relations(objects)
@@ -136,22 +138,25 @@ class DiagramScorer:
             self._known[group].taught = best if is_taught and not own.is_dot else Guess(best.label, 0.0)
         return [guess for group in groups if (guess := self._known[group].taught)]
 
-    def _object(self, group: Group, chances: Doubles, options: Options) -> DrawnObject:
+    def _object(self, group: Group, chances: dict[str, float], options: Options) -> DrawnObject:
         known = self._recall(group)
-        by_label = _with_taught(dict(zip(LABELS, chances.tolist(), strict=True)), known.taught)
-        drawn = drawn_object(group, _decide(by_label, options))
+        drawn = drawn_object(group, _decide(_with_taught(chances, known.taught), options))
         if math.dist(drawn.box[:2], drawn.box[2:]) <= POINT_SIZE:
             return drawn._replace(sure=False)
         label = drawn.labels[0].label if drawn.labels else "other"
         # A label that is first only among those allowed lends its geometry only to ink of its own kind.
         if (
-            label in LABELS[: naming.SHAPES]
-            and sum(by_label[each] for each in ROLES[ROLE_OF[label]]) >= SURE_AMONG_ALL
+            label not in LABELS[: naming.SHAPES]
+            or sum(map(chances.__getitem__, ROLES[ROLE_OF[label]])) < _ITS_KIND
         ):
-            if label not in known.shapes:
-                known.shapes[label] = fit(label, _ink(group))
-            drawn = drawn._replace(shape=known.shapes[label])
-        return drawn
+            return drawn
+        if label not in known.shapes:
+            known.shapes[label] = fit(label, _ink(group))
+        if known.shapes[label] is None and chances[label]:
+            return self._object(
+                group, chances | {label: 0.0, "other": chances["other"] + chances[label]}, options
+            )
+        return drawn._replace(shape=known.shapes[label])
 
 
 def _ink(group: Group) -> Ink:

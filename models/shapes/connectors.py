@@ -118,11 +118,24 @@ def _joined(connector: _Outlined, others: list[_Outlined]) -> dict[str, Any]:
         (starts if starts[0][0] > ends[0][0] else ends).pop(0)
     source, target = (choices[0][1] if choices else None for choices in (starts, ends))
     points = path.tolist()
+    if len(points) == 2 and source and target:
+        points = _straightened(points[0], points[1], min(source.breadth, target.breadth))
     is_free = not _attach(points, target, is_free=True) or len(points) > 2
     points.reverse()
     _attach(points, source, is_free)
     shape = connector.shape and connector.shape._replace(points=[pair(z) for z in reversed(points)])
     return {"shape": shape, "from_": source and source.id, "to": target and target.id}
+
+
+def _straightened(start: complex, end: complex, breadth: float) -> list[complex]:
+    """A line that is short beside what it joins may lean further, and still be meant level or upright."""
+    way, middle = levelled(end - start, 16), (start + end) / 2
+    half = (end - middle) / way
+    return (
+        [middle - way * half.real, middle + way * half.real]
+        if 0 < abs(half.imag) < 0.1 * breadth
+        else [start, end]
+    )
 
 
 def _choices(path: Path, others: list[_Outlined]) -> list[tuple[float, _Outlined]]:
@@ -165,7 +178,7 @@ def _attach(points: list[complex], other: _Outlined | None, is_free: bool) -> bo
     if other.label == "diamond":
         corner = complex(other.outline[np.abs(other.outline - tip).argmin()])
         offset = (corner - tip) / way
-        if abs(offset.imag) < 0.14 * other.breadth and -abs(leg) / 2 < offset.real < 0.5 * other.breadth:
+        if abs(offset.imag) < 0.11 * other.breadth and -abs(leg) / 2 < offset.real < 0.5 * other.breadth:
             if is_free and way.real * way.imag == 0:
                 points[-2] += way * 1j * offset.imag
             if is_free or way.real * way.imag:

@@ -7,32 +7,41 @@ from collections.abc import Callable
 import numpy as np
 
 from inkbus.models.recognition.results import Geometry
-from inkbus.models.shapes import outlines
+from inkbus.models.shapes import MARKS, outlines
 from inkbus.models.shapes.arrows import arrow_of
 from inkbus.models.shapes.features import PENTAGRAM
 from inkbus.models.shapes.geometry import TINY, Path, closed, distances
 from inkbus.models.shapes.ink import Ink, Oval
-from inkbus.models.shapes.paths import pair
+from inkbus.models.shapes.paths import lines, pair
 from inkbus.models.shapes.routes import levelled, route
 
 _EQUAL = 1.12
 """Two sides or radii within this ratio were meant to be equal."""
+_MEAN_MISFIT, _WORST_MISFIT = 0.042, 0.2
+"""From the ink to its geometry, as shares of its diagonal."""
 _CORNER_COST = 0.0016
 """One more corner must bring the ink this much nearer, as a share of the size."""
 
 
 def fit(label: str, ink: Ink) -> Geometry | None:
-    """None for a label that has no geometry."""
+    """For a label that has a geometry. None if the best of its kind does not stand for the ink."""
+    shape = _best(label, ink)
+    if shape is None or label in ("arrow", "star", *MARKS):  # Part of their ink is not in their geometry.
+        return shape
+    mean, most = distances(ink.samples, (lines(label, shape)[0] - ink.origin) / ink.size)
+    return shape if mean <= _MEAN_MISFIT and most <= _WORST_MISFIT else None
+
+
+def _best(label: str, ink: Ink) -> Geometry | None:
     if label in ("ellipse", "stadium"):
         centre, axis, radii = _ellipse(ink) if label == "ellipse" else _stadium(ink)
         if abs(axis.imag) > abs(axis.real):
             axis, radii = axis * 1j, complex(radii.imag, radii.real)
         angle = math.atan(axis.imag / axis.real) + 0.0
         return Geometry(None, pair(ink.origin + ink.size * centre), pair(ink.size * radii), angle)
-    if label != "arrow" and label not in _POINTS:
-        return None
     points, heads = arrow_of(ink) if label == "arrow" else (_POINTS[label](ink), 0)
-    return Geometry([pair(ink.origin + ink.size * z) for z in points], heads=2 if heads == 2 else None)
+    placed = [pair(ink.origin + ink.size * z) for z in points]
+    return Geometry(placed, heads=2 if heads == 2 else None) if placed else None
 
 
 def _evened(half: complex, ratio: float = _EQUAL) -> complex:

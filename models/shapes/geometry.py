@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from inkbus.models.arrays import Doubles, Indices, Mask
-from inkbus.models.jit import kernel
+from inkbus.models.jit import inner_kernel, kernel
 
 Path = NDArray[np.complex128]
 TINY = 1e-12
@@ -20,17 +20,17 @@ def closed(corners: Path) -> Path:
     return np.concatenate((corners, corners[:1]))
 
 
-@kernel
+@inner_kernel
 def squared(z: complex) -> float:
     return z.real * z.real + z.imag * z.imag
 
 
-@kernel
+@inner_kernel
 def cross(a: complex, b: complex) -> float:
     return a.real * b.imag - a.imag * b.real
 
 
-@kernel
+@inner_kernel
 def angle_between(a: complex, b: complex) -> float:
     """From -π to π; 0 if either has no length."""
     return math.atan2(cross(a, b), a.real * b.real + a.imag * b.imag + 0.0)
@@ -88,7 +88,7 @@ def resampled(path: Path, count: int) -> Path:
     return points
 
 
-@kernel
+@inner_kernel
 def foot(z: complex, a: complex, b: complex) -> complex:
     """The point of the segment from `a` to `b` that is nearest to `z`."""
     along = ((z - a).real * (b - a).real + (z - a).imag * (b - a).imag) / (squared(b - a) + 1e-300)

@@ -84,7 +84,7 @@ class Ink:
 
     @cached_property
     def shaft(self) -> Shaft:
-        path, rest, gap = shafts.shaft(self.points, self.pieces, self.seeds[0])
+        path, rest, gap = shafts.shaft(self.points, self.pieces, self.seeds[0], 0.0)
         first, last = shafts.heads(path, rest).tolist()
         if breadth(first) > breadth(last):
             return Shaft(path[::-1].copy(), rest, gap, last, first)

@@ -51,11 +51,13 @@ def _right_angles(path: Path) -> list[complex] | None:
     ]
     if sum(b - a for _, a, b in spans) < 0.82 * (len(path) - 1):
         return None
-    runs = []
+    found = []
     for way, same in groupby(spans, key=lambda span: span[0]):
         own = np.concatenate([points[a : b + 1] for _, a, b in same])
-        if abs(own[-1] - own[0]) > 0.035:
-            runs.append((way, complex(own.mean())))
+        found.append((way, complex(own.mean()), abs(own[-1] - own[0])))
+    # A very short leg is a slip of the pen, unless the line has other bends and so is likely a long one.
+    least = 0.018 if sum(span > 0.1 for *_, span in found) > 1 else 0.035
+    runs = [(way, middle) for way, middle, span in found if span > least]
     if len(runs) < 2 or any((a / b).real for (a, _), (b, _) in pairwise(runs)):
         return None
     # Each point is the foot, on one run's line, of the path's end or of the next run.

@@ -8,7 +8,7 @@ import math
 import numpy as np
 
 from inkbus.models.arrays import Doubles, Indices, Mask
-from inkbus.models.jit import kernel
+from inkbus.models.jit import inner_kernel, kernel
 from inkbus.models.shapes.geometry import TINY, Path, angle_between, nearest, squared
 
 _CUSP = math.radians(100)
@@ -57,8 +57,11 @@ def prominence(points: Path, parts: Indices) -> Doubles:
 
 
 @kernel
-def shaft(points: Path, parts: Indices, seed: int) -> tuple[Path, Path, float]:
-    """One piece with those that carry it on, the other points, and the widest gap in the shaft."""
+def shaft(points: Path, parts: Indices, seed: int, slack: float) -> tuple[Path, Path, float]:
+    """One piece with those that carry it on, the other points, and the widest gap in the shaft.
+
+    A `slack` of 1 rather than 0 lets it take short pieces across wider gaps and round sharper corners.
+    """
     path, rest = np.empty(len(points) + len(parts), np.complex128), np.empty(len(points), np.complex128)
     taken = np.empty(len(points), np.bool_)
     for i in range(len(points)):
@@ -74,7 +77,7 @@ def shaft(points: Path, parts: Indices, seed: int) -> tuple[Path, Path, float]:
             for i in range(first, last + step, step):
                 path[count], taken[i] = points[i], True
                 count += 1
-        first, last, gap = _sequel(path[:count], points, parts, taken)
+        first, last, gap = _sequel(path[:count], points, parts, taken, slack)
         widest = max(widest, gap)
     left = 0
     for i in range(len(points)):
@@ -84,23 +87,22 @@ def shaft(points: Path, parts: Indices, seed: int) -> tuple[Path, Path, float]:
     return path[:count], rest[:left], widest
 
 
-@kernel
-def _sequel(path: Path, points: Path, parts: Indices, taken: Mask) -> tuple[int, int, float]:
+@inner_kernel
+def _sequel(path: Path, points: Path, parts: Indices, taken: Mask, slack: float) -> tuple[int, int, float]:
     """The first and last place of the piece that best carries the path on, or -1, and the gap to it."""
     best, found = math.inf, (-1, -1, 0.0)
     heading = path[-1] - path[max(0, len(path) - 10)]
     for choice in range(2 * len(parts)):
         first, last = parts[choice // 2, choice % 2], parts[choice // 2, 1 - choice % 2]
-        if abs(last - first) < 4 or taken[(first + last) // 2]:
+        if abs(last - first) < 4 - slack or taken[(first + last) // 2]:
             continue
         chord, gap = (
             math.sqrt(squared(points[last] - points[first])),
             math.sqrt(squared(points[first] - path[-1])),
         )
         turn = abs(angle_between(heading, points[first + max(-12, min(12, last - first))] - points[first]))
-        if gap > max(0.25 * chord + 0.01, 0.05 * (turn > _BEND / 2)) or turn > (
-            _BEND if chord > 0.3 else _SHORT_BEND
-        ):
+        widest = max(0.25 * chord + 0.01, (0.05 + 0.04 * slack) * (turn > _BEND / 2))
+        if gap > widest or turn > (_BEND if chord > 0.3 else _SHORT_BEND) + 0.35 * slack:
             continue
         cost = gap + 0.03 * turn - 0.1 * chord
         if cost < best and (chord > 0.3 or nearest(path, points[last])[0] > 0.6 * chord):

@@ -10,6 +10,7 @@ import numpy as np
 from inkbus.disk.outputs import signature
 from inkbus.models.arrays import Doubles
 from inkbus.models.recognition.results import DrawnObject, Geometry
+from inkbus.models.shapes import BOXES
 from inkbus.models.shapes.geometry import Path, as_path, nearest, resampled
 from inkbus.models.shapes.paths import lines
 
@@ -18,7 +19,7 @@ LIKELY = 0.5
 _STRAY = 0.08
 """The mean distance from the clean form, as a share of its diagonal, beyond which a stroke stays."""
 _USUAL_SIZES, _GOOD_SIZE = (30, 600), 150
-"""Ink whose median object has a diagonal outside this range is not in pixels, and is scaled to this size."""
+"""Ink whose median shape has a diagonal outside this range is not in pixels, and is scaled to this size."""
 
 
 class Drawable(NamedTuple):
@@ -35,7 +36,7 @@ class Drawable(NamedTuple):
 class TidyPage(NamedTuple):
     items: list[Drawable]
     unit: float
-    """The diagonal of the median object, scaled."""
+    """The diagonal of the median closed shape, or without any of the median object; scaled."""
 
 
 def is_clean(drawn: DrawnObject) -> bool:
@@ -44,7 +45,8 @@ def is_clean(drawn: DrawnObject) -> bool:
 
 
 def tidy_page(objects: Sequence[DrawnObject], ink: Mapping[int, Doubles], keep: frozenset[int]) -> TidyPage:
-    sizes = [size for drawn in objects if (size := math.dist(drawn.box[:2], drawn.box[2:])) > 1e-100]
+    boxes = [drawn for drawn in objects if drawn.shape is not None and drawn.labels[0].label in BOXES]
+    sizes = [size for drawn in boxes or objects if (size := math.dist(drawn.box[:2], drawn.box[2:])) > 1e-100]
     unit = statistics.median(sizes or [_GOOD_SIZE])
     scale = 1 if _USUAL_SIZES[0] <= unit <= _USUAL_SIZES[1] else _GOOD_SIZE / unit
     items = []
@@ -67,7 +69,7 @@ def _is_stray(stroke: Path, label: str, clean: list[Path], size: float) -> bool:
     gaps = np.array([min(nearest(line, z)[0] for line in clean) for z in points.tolist()]) / size
     if label == "arrow":
         from_ends = np.abs(points[:, None] - clean[0][[0, -1]]).min(0) / size
-        return bool(gaps.mean() > _STRAY and from_ends.min() > 3 * _STRAY)
+        return bool(gaps.mean() > _STRAY and gaps.min() > _STRAY / 2 and from_ends.min() > 3 * _STRAY)
     return bool(gaps.mean() > _STRAY)
 
 

@@ -22,7 +22,7 @@ def document(page: TidyPage) -> str:
     width, height = (_number(np.ptp(axis) + 2 * margin) for axis in (points.real, points.imag))
     view = f"{_number(left)} {_number(top)} {width} {height}"
     root = Element("svg", xmlns="http://www.w3.org/2000/svg", viewBox=view, width=width, height=height)
-    root.attrib |= _STYLE | {"stroke-width": _number(max(1.5, page.unit / 80))}
+    root.attrib |= _STYLE | {"stroke-width": _number(max(1.5, page.unit / 100))}
     root.append(Comment(f" {SIGNATURE} "))
     for item in page.items:
         drawn = item.drawn
@@ -51,7 +51,7 @@ def _elements(item: Drawable, unit: float) -> list[Element]:
     if shape is not None and item.label in BOXES:
         return [Element("polygon", points=_points(lines[0][:-1]))]
     if shape is not None and item.label == "arrow":
-        size = min(unit / 9, length(lines[0]) / 2.5)
+        size = min(unit / 11, length(lines[0]) / 2.5)
         lines = [lines[0], *(barbs(way, size) for way in (lines[0], lines[0][::-1])[: shape.heads or 1])]
     return list(map(_polyline, lines))
 

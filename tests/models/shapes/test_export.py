@@ -32,15 +32,15 @@ def test_a_tidied_flowchart_reads_back_as_the_same_diagram(model, objects, forma
 def test_no_ink_disappears(model, format):
     rng = np.random.default_rng(6)
     for _ in range(8):
-        strokes = [*diagram(rng).strokes, np.array([(-300.0, -300.0)])]
+        # A page may be moved and scaled on its way. Two lone dots tell how.
+        strokes = [*diagram(rng).strokes, np.array([(-9000.0, 0)]), np.array([(9000.0, 0)])]
         found = objects_of(model, strokes)
         saved = list(map(as_path, read_back(document(found, strokes, format))))
-        # A reader may move and scale the page. The lone dot and the extent of the rest tell how.
-        ours, theirs = np.concatenate(list(map(as_path, strokes))), np.concatenate(saved)
-        scale = np.ptp(ours.real) / np.ptp(theirs.real)
-        saved = [(line - saved[-1][0]) * scale + ours[-1] for line in saved]
+        left, right = saved[-2][0], saved[-1][0]
+        saved = [(line - left) * 18000 / (right - left) - 9000 for line in saved]
         for drawn in found:
-            slack = 0.02 * np.ptp(ours.real) + 0.3 * np.hypot(*np.subtract(drawn.box[2:], drawn.box[:2]))
+            share = 0 if drawn.shape is None else 0.6 if label_of(drawn) == "arrow" else 0.25  # Heads shrink.
+            slack = 1 + share * np.hypot(*np.subtract(drawn.box[2:], drawn.box[:2]))
             points = np.concatenate([resampled(as_path(strokes[i]), 3) for i in drawn.strokes])
             assert max(min(nearest(line, z)[0] for line in saved) for z in points) < slack
         assert len(saved) >= sum(1 if drawn.shape else len(drawn.strokes) for drawn in found)
