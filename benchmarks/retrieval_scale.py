@@ -73,10 +73,10 @@ def measure(path: Path, data: Path) -> None:
     weights = photos.WITH_MODEL if "places" in index.photos else photos.WITHOUT_MODEL
     for kind, drawings in asked.items():
         kept = []
-        for query in (index.space.query(drawing.strokes) for drawing in drawings[::2]):
+        for query in (index.space.query(drawing.strokes) for drawing in drawings[::3]):
             exact, found = (
                 photos.rank(index.photos, index.space, query, 10, own).rows
-                for own in (weights._replace(candidates=len(index)), weights)
+                for own in (weights._replace(candidates=5 * len(index)), weights)
             )
             kept.append(np.isin(exact, found).mean())
         times = (f"{1e3 * each:.1f}" for each in np.percentile(seconds[kind], [50, 99]))

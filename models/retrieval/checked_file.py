@@ -1,6 +1,8 @@
 """A file of an index, with a checksum for each block, so that damage is found and traced to its rows."""
 
 import mmap
+import os
+import weakref
 import zlib
 from pathlib import Path
 
@@ -16,8 +18,9 @@ class CheckedFile:
         self.name, self._checksums = path.name, checksums
         if (found := path.stat().st_size) != size and size is not None:
             raise ValueError(f"{path.name} has {found} bytes, and should have {size}")
-        with path.open("rb") as file:
-            self._map = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) if found else None
+        self._descriptor = os.open(path, os.O_RDONLY)
+        weakref.finalize(self, os.close, self._descriptor)
+        self._map = mmap.mmap(self._descriptor, 0, access=mmap.ACCESS_READ) if found else None
         self.bytes = memoryview(self._map or b"")
         self._blocks = -(-found // BLOCK)
         if checksums is not None and len(checksums) != self._blocks:
@@ -31,6 +34,12 @@ class CheckedFile:
         if self._checksums is not None and any(self._sum(k) != self._checksums[k] for k in blocks):
             raise ValueError(f"{self.name} is damaged")
         return bytes(self.bytes[start:stop])
+
+    def gather(self, starts: list[int], size: int) -> bytes:
+        """Scattered pieces, unchecked. Through the map, each would bring its neighbours into memory."""
+        if not hasattr(os, "pread"):
+            return b"".join(self.bytes[start : start + size] for start in starts)
+        return b"".join([os.pread(self._descriptor, size, start) for start in starts])
 
     def checksums(self) -> list[int]:
         """Of the file as it is now."""

@@ -24,8 +24,10 @@ _SPREAD = 3.0
 """Of the logistic curve that brings scores between 0 and 1."""
 _SMALL_INDEX = 25
 """Fewer photos than this need as much evidence as this many."""
+_POSED = 5
+"""Only the best of every so many candidates can come first by its pose."""
 _HELD_PHOTOS = 200_000
-"""In a larger index, what only the candidates need is let go after each search."""
+"""In a larger index, what only the hits need is let go after each search."""
 
 
 class PhotoWeights(NamedTuple):
@@ -62,7 +64,7 @@ class PhotoWeights(NamedTuple):
 
 
 WITHOUT_MODEL = PhotoWeights()
-WITH_MODEL = PhotoWeights(shape=0.15, pose=1.5, expansion=0, middle=10, candidates=600, candidate_share=0)
+WITH_MODEL = PhotoWeights(shape=0.15, pose=1.5, expansion=0, middle=10, candidates=4500, candidate_share=0)
 
 
 def normalisers(vectors: Floats, space: Space) -> Floats:
@@ -86,7 +88,9 @@ def rank(
         like = softmax(pooled[first]) @ unit(scan.vectors_at(table, rows[first], scores[first].argmax(1)))
         scores += weights.expansion * scan.products(table, rows, like.astype(np.float32))
     if "pose" in table:
-        scores += weights.pose * scan.unit_products(table["pose"], rows, pose_of(query.field))
+        near = np.argsort(-_pooled(scores), kind="stable")[: max(weights.candidates // _POSED, 4 * top)]
+        rows, scores = rows[near], scores[near]
+        scores += weights.pose * scan.unit_products(table, "pose", rows, pose_of(query.field))
     pooled = _pooled(scores)
     best = np.argsort(-pooled, kind="stable")[: max(top, LEADERS)]
     rows, scores = rows[best], scores[best]
@@ -96,7 +100,7 @@ def rank(
     likeness = unit(scan.vectors_at(table, rows, regions)) @ query.shape
     sure = _sure(table, space, query, rows, presence[rows], likeness, weights)
     if table.rows > _HELD_PHOTOS and "places" in table:
-        table.release("fine", "pose", "places", "record")
+        table.release("fine", "places", "record")
     shown = (1 + np.tanh((pooled[best] - weights.middle) / (2 * _SPREAD))) / 2
     return Ranked(rows[:top], shown[:top], sure[:top], regions[:top])
 
@@ -110,10 +114,11 @@ def _candidates(
 ) -> Indices:
     """Where enough photos show the thing, the regions of the others are not even read."""
     count = max(weights.candidates, int(weights.candidate_share * table.rows), 4 * top)
-    likely, among = presence[presence > weights.rare], np.arange(table.rows)
+    likely, least = presence[presence > weights.rare], 0.0
     if len(likely) >= top and count < table.rows:
         bar = _gains(np.partition(likely, -top)[-top:].min(), weights) - weights.reach
-        among = np.flatnonzero(presence >= weights.rare * np.expm1(bar / weights.thing))
+        least = weights.rare * np.expm1(bar / weights.thing)
+    among = np.flatnonzero(presence >= np.float32(least))
     return scan.candidates(table, direction, count, among, _gains(presence[among], weights))
 
 

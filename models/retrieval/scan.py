@@ -13,6 +13,8 @@ from inkbus.models.retrieval.folder import COARSE
 from inkbus.models.retrieval.table import Row, Table
 
 ZERO = 128
+_MAPPED_BYTES = 256 << 20
+"""Of a larger column, a few rows are copied, so that it is not held in memory."""
 
 
 def stored(vectors: Floats, biases: Floats | float) -> Row:
@@ -50,14 +52,22 @@ def candidates(
 def products(table: Table, items: Indices, query: Floats) -> Floats:
     """(items, vectors), without the biases."""
     levels, step, offset = _quantised(query)
-    sums = _sums(table["coarse"], items, levels[:COARSE]) + _sums(table["fine"], items, levels[COARSE:])
+    sums = _sums(table["coarse"], items, levels[:COARSE]) + _column_sums(
+        table, "fine", items, levels[COARSE:]
+    )
     return np.asarray((sums - offset).astype(np.float32) * step * table["terms"][items, :, 0])
 
 
-def unit_products(column: Bytes, items: Indices, query: Floats) -> Floats:
+def unit_products(table: Table, name: str, items: Indices, query: Floats) -> Floats:
     """(items, vectors), with a column of `stored_units`."""
     levels, step, offset = _quantised(query)
-    return (_sums(column, items, levels) - offset).astype(np.float32) * (step / 127)
+    return (_column_sums(table, name, items, levels) - offset).astype(np.float32) * (step / 127)
+
+
+def _column_sums(table: Table, name: str, items: Indices, query: SignedBytes) -> Sums:
+    if table[name].nbytes > _MAPPED_BYTES and 50 * len(items) < table.rows:
+        return _sums(table.take(name, items), np.arange(len(items)), query)
+    return _sums(table[name], items, query)
 
 
 def _quantised(query: Floats) -> tuple[SignedBytes, np.float32, np.int32]:

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from inkbus.disk import atomic
-from inkbus.models.arrays import Mask
+from inkbus.models.arrays import Indices, Mask
 from inkbus.models.retrieval.checked_file import CheckedFile
 
 Layout = Mapping[str, tuple[str, tuple[int, ...]] | None]
@@ -52,6 +52,12 @@ class Table:
     def blob(self, name: str, row: int) -> bytes:
         """Checked as it is read, since blobs are most of an index, and a search reads few."""
         return self._blobs(name, row, row + 1)[0]
+
+    def take(self, name: str, rows: Indices) -> Any:
+        """A copy of a few rows of a large column."""
+        column, size = self[name], self[name][0].nbytes
+        content = self._files[name].gather((rows * size).tolist(), size)
+        return np.frombuffer(content, column.dtype).reshape(len(rows), *column.shape[1:])
 
     def part(self, start: int, stop: int) -> Row:
         """Some rows of every column."""

@@ -183,6 +183,8 @@ def test_the_scan_equals_a_matrix_product(tmp_path, seed):
             writer.append(scan.stored(*each))
     table, query = Table(tmp_path / "t", layout, 40), rng.normal(size=192).astype(np.float32)
     assert scan.products(table, np.arange(40), query) == pytest.approx(vectors @ query, abs=2)
+    few = np.array([31, 2, 39])
+    assert np.array_equal(table.take("fine", few), table["fine"][few])
     leading = (vectors[..., :64] @ query[:64] + biases).max(1)
     chosen = scan.candidates(table, query, 10)
     assert len(chosen) == 10
