@@ -13,7 +13,7 @@ from inkbus.models.retrieval import Index, builtin, drawings, photos
 
 HALF = slice(0, None, 2)
 STEPS = {
-    "model": {"thing": 1.0, "rare": 0.002, "shape": 0.08, "pose": 0.5, "sure_presence": 0.05},
+    "model": {"thing": 1.0, "rare": 0.002, "shape": 0.08, "pose": 1.0, "sure_presence": 0.05},
     "default": {
         "shape": 0.04,
         "pose": 0.5,

@@ -31,7 +31,7 @@ _HELD_PHOTOS = 200_000
 
 
 class PhotoWeights(NamedTuple):
-    """All are in natural logarithms of odds. `python -m benchmarks.retrieval_tuning` tries others."""
+    """Scores are in natural logarithms of odds. `python -m benchmarks.retrieval_tuning` tries others."""
 
     shape: float = 0.07
     """On the likeness of shapes. It carries drawings of things that the encoder has no label for."""
@@ -51,8 +51,10 @@ class PhotoWeights(NamedTuple):
     """Whichever is more photos get their whole score."""
     reach: float = 5.0
     """How much of a lead by `thing` the rest of the score can make up."""
-    sure_presence: float = 0.32
-    """The chance from which a photo that is known to show things is sure."""
+    sure_presence: float = 0.5
+    """From which a photo that is known to show things is sure, as a share of the best label's chance."""
+    least_share: float = 0.4
+    """What that label counts as, at least. A scrawl's best label makes nothing sure."""
     sure_evidence: float = -3.57
     """For other photos: what the best leader's regions need, in an index of one photo."""
     evidence_growth: float = 0.42
@@ -64,7 +66,7 @@ class PhotoWeights(NamedTuple):
 
 
 WITHOUT_MODEL = PhotoWeights()
-WITH_MODEL = PhotoWeights(shape=0.15, pose=1.5, expansion=0, middle=10, candidates=4500, candidate_share=0)
+WITH_MODEL = PhotoWeights(shape=0.15, pose=3, expansion=0, middle=10, candidates=4500, candidate_share=0)
 
 
 def normalisers(vectors: Floats, space: Space) -> Floats:
@@ -117,7 +119,7 @@ def _candidates(
     likely, least = presence[presence > weights.rare], 0.0
     if len(likely) >= top and count < table.rows:
         bar = _gains(np.partition(likely, -top)[-top:].min(), weights) - weights.reach
-        least = weights.rare * np.expm1(bar / weights.thing)
+        least = weights.rare * float(np.expm1(bar / weights.thing))
     among = np.flatnonzero(presence >= np.float32(least))
     return scan.candidates(table, direction, count, among, _gains(presence[among], weights))
 
@@ -139,7 +141,8 @@ def _sure(
     weights: PhotoWeights,
 ) -> Mask:
     """What a photo is known to show decides. Failing that, its shapes do."""
-    shown, tagged = presence >= weights.sure_presence, np.zeros(len(rows), np.bool_)
+    shown: Mask = presence >= weights.sure_presence * max(query.shares.max(), weights.least_share)
+    tagged = np.zeros(len(rows), np.bool_)
     if "things" in table and not query.by_shape:
         if "places" in table:
             return shown
