@@ -51,7 +51,7 @@ class PhotoWeights(NamedTuple):
     """Whichever is more photos get their whole score."""
     reach: float = 5.0
     """How much of a lead by `thing` the rest of the score can make up."""
-    sure_presence: float = 0.5
+    sure_presence: float = 0.45
     """From which a photo that is known to show things is sure, as a share of the best label's chance."""
     least_share: float = 0.4
     """What that label counts as, at least. A scrawl's best label makes nothing sure."""
