@@ -4,6 +4,7 @@ import weakref
 from collections.abc import Callable, Generator
 from dataclasses import replace
 from itertools import pairwise
+from operator import attrgetter
 from typing import Protocol, TypeVar
 
 from inkbus.models.arrays import Doubles, Indices
@@ -75,7 +76,7 @@ class Grouper:
         groups = _overruled((yield from self._group(job, page)), page, job.options.groups)
         yield from self._describe(job, page, groups)
         self._objects = {group: self._objects[group] for group in groups}
-        objects = self._scorer.relate(page, sorted(self._objects.values(), key=lambda each: each.id))
+        objects = self._scorer.relate(page, sorted(self._objects.values(), key=attrgetter("id")))
         last = last_drawn(objects)
         return Recognition(last.labels, last.sure, last.target, objects)
 
