@@ -39,7 +39,6 @@ class Stroke:
     number: int
     points: Doubles
     box: tuple[float, float, float, float]
-    length: float
 
 
 Group = tuple[Stroke, ...]
@@ -66,10 +65,8 @@ class Page:
         drawn = {number: points for number, points in changes.items() if points is not None}
         new = measure(list(drawn.values())) if drawn else Page.empty().measures
         strokes = self.strokes + [
-            Stroke(number, points, tuple(box), length)
-            for (number, points), box, length in zip(
-                drawn.items(), new.boxes.tolist(), new.lengths.tolist(), strict=True
-            )
+            Stroke(number, points, tuple(box))
+            for (number, points), box in zip(drawn.items(), new.boxes.tolist(), strict=True)
         ]
         numbers = np.concatenate([self.numbers, np.fromiter(drawn, np.int64)])
         serials = np.concatenate([self.serials, np.fromiter(_serials, np.int64, len(drawn))])

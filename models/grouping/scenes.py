@@ -26,8 +26,8 @@ EARSHOT = 0.3
 """Short, so that an object stays as it is while the user draws elsewhere."""
 OBJECT_COST = 0.03
 """Taken off each object's probability, so that ink which is like nothing stays in few pieces."""
-TAUGHT_ODDS = 4.0
-"""Added to the log-odds of a candidate that is certainly a taught symbol."""
+TAUGHT_WORTH = 1.0
+"""For each stroke of a candidate that is certainly a taught symbol, so that it outweighs its parts."""
 _SPARE = 128
 """The recogniser's answers are remembered for so many candidates, and two more for each stroke."""
 _ANY_LABEL = Options(top=1, prior="even")
@@ -39,7 +39,7 @@ class SceneScorer:
     def __init__(self) -> None:
         self._linker = Linker(load_weights(LINKS), EARSHOT)
         self._known: dict[Group, tuple[tuple[float, ...], float]] = {}
-        """A candidate's evidence, and the probability that it is a taught symbol. The stalest first."""
+        """A candidate's evidence, and how surely it is a taught symbol. The stalest first."""
         self._fresh: dict[Group, Scores] = {}
         """Of the candidates that were just asked about. They are too large to keep."""
 
@@ -49,16 +49,17 @@ class SceneScorer:
     def values(self, job: Job, page: Page, links: Links, candidates: Candidates) -> Asking[Doubles]:
         features = features_of(candidates, links)
         log_odds, is_allowed = log_odds_of(load_weights(SIEVE), features), candidates.in_tree.copy()
-        asked = shortlist(candidates, log_odds)
+        asked, as_taught = shortlist(candidates, log_odds), np.zeros(len(log_odds))
         if len(asked):
             yield from self._ask(job, groups := [page.group(candidates.places(c)) for c in asked.tolist()])
             evidence, taught = zip(*(self._known[group] for group in groups), strict=True)
             heard = among_rivals(candidates, asked, log_odds[asked], np.array(evidence, np.float32))
             judged = log_odds_of(load_weights(JUDGE), np.concatenate([heard, features[asked]], 1))
-            log_odds[asked], is_allowed[asked] = judged + TAUGHT_ODDS * np.array(taught), True
+            log_odds[asked], is_allowed[asked] = judged, True
+            as_taught[asked] = TAUGHT_WORTH * np.array(taught) * (np.diff(candidates.starts)[asked] - 0.5)
         while len(self._known) > _SPARE + 2 * len(page.strokes):
             del self._known[next(iter(self._known))]
-        return np.where(is_allowed, probability(log_odds).astype(np.float64) - OBJECT_COST, -np.inf)
+        return np.where(is_allowed, probability(log_odds) + as_taught - OBJECT_COST, -np.inf)
 
     def describe(self, job: Job, page: Page, groups: list[Group]) -> Asking[list[DrawnObject]]:
         scores, self._fresh = self._fresh, {}
@@ -85,4 +86,4 @@ def _taught_share(scorer: Scorer, scores: Scores) -> float:
     if scorer.taught is None:
         return 0.0
     [best] = scorer.decide(scores, _ANY_LABEL).labels
-    return best.probability if best.label in scorer.taught.counts else 0.0
+    return best.probability**2 if best.label in scorer.taught.counts else 0.0

@@ -14,7 +14,7 @@ from inkbus.models.errors import ModelError
 FORMAT = 1
 
 Weights = Mapping[str, Floats]
-"""For each layer, `NAME.weight` as (inputs, outputs), and `NAME.bias`."""
+"""For each layer, `NAME.weight` as (inputs, outputs), and `NAME.bias` if it has one."""
 
 
 @cache
