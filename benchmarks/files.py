@@ -113,7 +113,6 @@ def timing(drawings: list[Drawing]) -> None:
         "import sys, time; from inkbus.models.ink import read_drawings;"
         "next(read_drawings('-')); print(round(1e3 * time.process_time()))"
     )
-    next(read_bytes(paper.as_png(Image.new("L", (9, 9)))))  # This registers the HEIF plugin.
     for name, files in saved(drawings).items():
         next(read_bytes(files[0]))
         start = time.process_time()

@@ -1,10 +1,13 @@
 """Comparing ink by where it lies, and drawing it as a picture."""
 
 import numpy as np
+import pillow_heif
 from PIL import Image, ImageDraw
 from scipy.spatial import KDTree
 
 from inkbus.models.ink import read_drawings
+
+pillow_heif.register_heif_opener()  # For saving.
 
 HOUSE = [
     np.array(stroke, float)

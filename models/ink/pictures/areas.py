@@ -5,7 +5,7 @@ import math
 import numpy as np
 from scipy import ndimage
 
-from inkbus.models.arrays import Doubles, Floats, Mask
+from inkbus.models.arrays import Doubles, Floats, Indices, Mask
 
 SIZE = 512
 """Pixels across a drawing, in the masks that tracing is tuned for."""
@@ -50,22 +50,29 @@ def _blurred(mask: Mask, sigma: float) -> Floats:
 
 def _grain(ink: Mask) -> Mask:
     """The areas where crayon or chalk leaves a crowd of small holes and crumbs."""
-    crumbs = np.zeros(ink.shape, np.float32)
-    for labels, count in ndimage.label(~ink), ndimage.label(ink, _EIGHT_WAYS):
-        if count > FEWEST_CRUMBS / 2:
-            sizes = np.bincount(labels.ravel())
-            crumbs += np.where(sizes < 150, 1 / sizes.clip(1), 0)[labels]
-    if crumbs.sum() < FEWEST_CRUMBS:
+    holes, crumbs = _small(*ndimage.label(~ink)), _small(*ndimage.label(ink, _EIGHT_WAYS))
+    if holes.sum() + crumbs.sum() < FEWEST_CRUMBS:
         return np.zeros_like(ink)
     closed = ndimage.grey_closing(np.pad(ink, 8), 15)[8:-8, 8:-8]
     # Pinholes crowd too, but only along a line.
     patches, _ = ndimage.label(ndimage.grey_opening(closed, 41))
-    counts, sizes = (np.bincount(patches.ravel(), weights) for weights in (crumbs.ravel(), None))
-    is_grainy = (counts > 8) & (counts > sizes / 1500)
+    size = np.bincount(patches.ravel())
+    inked, holed, loose = (np.bincount(patches.ravel(), each.ravel()) for each in (ink, holes, crumbs))
+    # Fine lines that cross enclose small holes too, but they cover less and leave few crumbs.
+    is_dense = (inked > 0.45 * size) & (holed + loose > size / 1500)
+    is_grainy = (holed + loose > 8) & (is_dense | (loose > size / 1200))
     is_grainy[0] = False
     # Light pressure leaves larger holes too.
     filled = ndimage.grey_closing(np.pad(ink, 16), 31)[16:-16, 16:-16] & ndimage.binary_fill_holes(closed)
-    return np.asarray(ndimage.binary_propagation(is_grainy[patches], mask=filled))
+    return np.asarray(ndimage.binary_dilation(is_grainy[patches], _EIGHT_WAYS, 60, filled))
+
+
+def _small(labels: Indices, count: int) -> Doubles:
+    """The pixels of each small piece add up to 1."""
+    if count < FEWEST_CRUMBS / 4:
+        return np.zeros(labels.shape)
+    sizes = np.bincount(labels.ravel())
+    return np.asarray(np.where(sizes < 150, 1 / sizes.clip(1), 0)[labels])
 
 
 def hollowed(ink: Mask, depths: Floats, strength: Floats | None, filled: float) -> Mask | None:

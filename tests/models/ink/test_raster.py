@@ -153,6 +153,12 @@ def test_a_filled_outline_is_one_line(tmp_path, is_crayon):
     assert distance(strokes, triangle) < 4
 
 
+def test_fine_hatching_is_not_taken_for_crayon(tmp_path):
+    hatching = across(np.arange(60, 140, 4), 60, 140) + upright(np.arange(60, 140, 4), 60, 140)
+    drawing = [2.5 * stroke for stroke in [*hatching, np.array([(5, 5), (195, 195)])]]
+    assert length(traced(tmp_path, painted(drawing, 1, side=500))) > 0.9 * length(drawing)
+
+
 def test_a_page_on_a_table(tmp_path):
     grain = np.random.default_rng(0).normal(70, 12, (60, 300)).clip(0, 255).astype(np.uint8)
     table = Image.fromarray(grain).resize((300, 300)).convert("RGBA")
