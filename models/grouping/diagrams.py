@@ -6,6 +6,7 @@ and the roles of its strokes. The sketch recogniser is asked only about taught s
 
 import math
 from dataclasses import dataclass, field
+from itertools import compress
 
 import numpy as np
 
@@ -36,6 +37,7 @@ TAUGHT_WORTH = 4.0
 _DISCORD = [7, 8]
 """The traits that sum how far a candidate's inner links are against it, and its outer links for more."""
 _ITS_KIND = 0.2
+"""The least probability, summed over the labels of its role, at which an object is given a geometry."""
 _SPARE = 256
 """So many candidates are remembered, and four more for each stroke."""
 _ANY_LABEL = Options(top=1, prior="even")
@@ -92,18 +94,13 @@ class DiagramScorer:
 
     def describe(self, job: Job, page: Page, groups: list[Group]) -> Asking[list[DrawnObject]]:
         sizes = np.array([len(group) for group in groups])
-        roles = self._roles(
-            page.numbers.searchsorted([stroke.number for group in groups for stroke in group])
-        )
-        roles = np.add.reduceat(roles, sizes.cumsum() - sizes)
+        places = page.numbers.searchsorted([stroke.number for group in groups for stroke in group])
+        roles = np.add.reduceat(self._roles(places), sizes.cumsum() - sizes)
         # Several strokes that are plainly writing need no measuring, however often one more is added.
-        is_plain = (sizes > naming.MOST_STROKES) | (
-            (sizes > 3) & (roles[:, ROLE_OF["writing"]] > -0.1 * sizes)
-        )
+        is_writing = (sizes > 3) & (roles[:, ROLE_OF["writing"]] > -0.1 * sizes)
+        is_measured = (sizes <= naming.MOST_STROKES) & ~is_writing
         looks = np.tile(naming.NO_SHAPE, (len(groups), 1))
-        looks[~is_plain] = self._looks(
-            [group for group, plain in zip(groups, is_plain, strict=True) if not plain]
-        )
+        looks[is_measured] = self._looks(list(compress(groups, is_measured)))
         chances = naming.probabilities(looks, roles, sizes)
         if job.scorer.taught is not None:
             yield from self._taught(job, groups)
@@ -122,11 +119,9 @@ class DiagramScorer:
 
     def _looks(self, groups: list[Group]) -> Doubles:
         known = list(map(self._recall, groups))
-        if new := [
-            (each, _ink(group)) for each, group in zip(known, groups, strict=True) if each.look is None
-        ]:
-            for (each, _), look in zip(new, naming.looks([ink for _, ink in new]), strict=True):
-                each.look = look
+        if new := [group for group in groups if self._known[group].look is None]:
+            for group, look in zip(new, naming.looks(list(map(_ink, new))), strict=True):
+                self._known[group].look = look
         return np.array([each.look for each in known]).reshape(-1, len(LABELS))
 
     def _taught(self, job: Job, groups: list[Group]) -> Asking[list[Guess]]:

@@ -16,6 +16,7 @@ from inkbus.models.shapes.routes import levelled, route
 _PLAIN = 0.35
 """A reading that costs less than this needs no rival."""
 _NO_ARROW = 1.4
+"""Ink whose best reading costs more has no head."""
 
 
 class _Faults(NamedTuple):

@@ -10,8 +10,9 @@ import torch
 from inkbus.models.grouping.training.links import LabelledPage, train_links
 from inkbus.models.grouping.weights import save_weights
 from inkbus.models.shapes import LINKS, NAMES, ROLE_OF, ROLES
+from inkbus.models.shapes.training.maker import MadePage, Sources
 from inkbus.models.shapes.training.naming import train_naming
-from inkbus.models.shapes.training.pages import MadePage, Sources, diagram, single
+from inkbus.models.shapes.training.pages import cluster, diagram, single
 from inkbus.models.shapes.training.sources import read_sources
 
 
@@ -20,6 +21,15 @@ def made_pages(rng: np.random.Generator, sources: Sources, count: int, singles: 
     for _ in range(count):
         yield diagram(rng, sources, rng.random() < 0.2, min(1.0, rng.uniform(0.2, 4)))
         yield from (single(rng, sources) for _ in range(singles))
+
+
+def with_clusters(
+    pages: Iterator[MadePage], rng: np.random.Generator, sources: Sources
+) -> Iterator[MadePage]:
+    for number, page in enumerate(pages):
+        yield page
+        if number % 8 == 0:
+            yield cluster(rng, sources)
 
 
 def labelled(page: MadePage) -> LabelledPage:
@@ -48,7 +58,8 @@ def main() -> None:
         names = train_naming(made_pages(rng, sources, round(1800 * effort), 22), round(2500 * effort), rng)
         save_weights(names, arguments.output / NAMES.name)
     if arguments.only != "names":
-        pages = made_pages(np.random.default_rng([seed, 1]), sources, round(5500 * effort), 3)
+        rng = np.random.default_rng([seed, 1])
+        pages = with_clusters(made_pages(rng, sources, round(5000 * effort), 3), rng, sources)
         save_weights(
             train_links(map(labelled, pages), round(3500 * effort), seed), arguments.output / LINKS.name
         )

@@ -12,7 +12,7 @@ from inkbus.models.progress import silent
 from inkbus.models.shapes import BOXES, LABELS
 from inkbus.models.shapes.features import features
 from inkbus.models.shapes.ink import Ink
-from inkbus.models.shapes.training.pages import MadePage
+from inkbus.models.shapes.training.maker import MadePage
 
 WIDTH, BATCH = 128, 768
 

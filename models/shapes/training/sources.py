@@ -7,7 +7,7 @@ from pathlib import Path as FilePath
 from inkbus.models.ink import Drawing, read_drawings
 from inkbus.models.shapes.geometry import Path, as_path, resampled
 from inkbus.models.shapes.training.hand import spline
-from inkbus.models.shapes.training.pages import Sources
+from inkbus.models.shapes.training.maker import Sources
 from inkbus.models.shapes.training.writing import FOREIGN
 
 _SHAPELY = re.split(

@@ -86,6 +86,21 @@ def test_a_ring_is_a_letter_among_letters_and_an_ellipse_alone(model):
     assert [*map(label_of, objects_of(model, letter))] == ["ellipse"]
 
 
+@pytest.mark.parametrize(
+    ("label", "parts"),
+    [
+        ("rectangle", [box(100 * i, 0, 100 * i + 100, 60) for i in range(3)]),
+        ("ellipse", [ring(0, 0, 60, 60), ring(70, 0, 60, 60), ring(35, 60, 60, 60)]),
+        ("ellipse", [ring(0, 0, 60, 60), ring(0, 0, 48, 48)]),
+        ("arrow", [arrow((0, 0), (300, 0)), arrow((0, 0), (0, -200))]),
+    ],
+    ids=["cells", "sets", "double ring", "axes"],
+)
+def test_shapes_that_touch_stay_apart(model, label, parts):
+    objects = objects_of(model, [stroke for part in parts for stroke in part])
+    assert [*map(label_of, objects)] == [label] * len(parts)
+
+
 def test_a_doodle_is_left_alone(model):
     [drawn] = objects_of(model, HOUSE)
     assert (label_of(drawn), drawn.shape) == ("other", None)

@@ -3,7 +3,8 @@ import pytest
 
 from inkbus.models.grouping.weights import load_weights
 from inkbus.models.shapes import NAMES
-from inkbus.models.shapes.training.pages import Sources, diagram
+from inkbus.models.shapes.training.maker import Sources
+from inkbus.models.shapes.training.pages import diagram
 
 
 def test_a_seed_gives_one_page_and_every_stroke_has_one_owner():
