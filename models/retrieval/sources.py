@@ -29,11 +29,11 @@ class SourceFile(NamedTuple):
 
     @property
     def is_picture(self) -> bool:
-        return self.location.suffix.lower() in PICTURE_SUFFIXES
+        return os.fsdecode(self.path).lower().endswith(PICTURE_SUFFIXES)
 
     @property
     def is_icon(self) -> bool:
-        return self.location.suffix.lower() in (".svg", ".svgz")
+        return self.path.lower().endswith((b".svg", b".svgz"))
 
     def as_now(self) -> "SourceFile | None":
         """With its present size and time. None if it is not there."""
