@@ -7,7 +7,7 @@ from tests.support.daemon import QuickDaemon
 
 PROGRAM = """
 import asyncio, os, signal, socket, sys
-import typer, zmq.asyncio  # They ask the platform for real, and are known to work there.
+import filelock, platformdirs, typer, zmq.asyncio  # They work there, but ask the real platform.
 
 for name in "fcntl", "grp", "pwd", "resource", "termios":
     sys.modules[name] = None

@@ -1,7 +1,7 @@
-import os
 import shutil
 import signal
 import stat
+import sys
 from pathlib import Path
 
 import pytest
@@ -37,8 +37,12 @@ def test_a_folder_that_others_can_open_is_not_used(short_folder, monkeypatch):
 
 
 def test_nothing_is_compiled_after_ready():
-    talkative = os.environ | {"NUMBA_DEBUG_CACHE": "1", "PYTHONUNBUFFERED": "1"}
-    with Daemon(env=talkative) as daemon, Client(daemon.listen) as client:
+    talkative = (
+        "from inkbus.models.jit import _CheckedCache as Cache; load = Cache.load_overload\n"
+        "Cache.load_overload = lambda *given: print('[cache]', flush=True) or load(*given)\n"
+        "import inkbus.cli.__main__"
+    )
+    with Daemon(command=[sys.executable, "-c", talkative]) as daemon, Client(daemon.listen) as client:
         canvas = client.open("a", target="cat")
         for stroke in HOUSE:
             canvas.add_stroke(stroke[:1], done=False)
