@@ -14,7 +14,7 @@ MAX_REGION = 256
 """Strokes in a region, and so in an object that the user did not group."""
 TRAITS = 20
 """How many numbers describe a candidate."""
-_LEVELS = 4.0, 1.0, UNLIKELY
+_LEVELS = np.array([4.0, 1.0, UNLIKELY])
 """Links above these log-odds join strokes into regions: the likelier first, while there is room."""
 _SURE = 3.0
 """A run does not begin or end between two strokes that follow each other and have these log-odds."""
@@ -49,8 +49,10 @@ class Candidates(NamedTuple):
 
 def regions_of(links: Links) -> tuple[Indices, Indices]:
     """The places, region by region in drawn order; and where each region starts among them."""
-    roots, sizes = np.arange(len(links.odds)), np.ones(len(links.odds), np.int64)
-    _join(links.neighbours, links.odds, roots, sizes)
+    for levels in _LEVELS[-1:], _LEVELS:  # The order matters only where a region is full.
+        roots, sizes = np.arange(len(links.odds)), np.ones(len(links.odds), np.int64)
+        if _join(links.neighbours, links.odds, levels, roots, sizes):
+            break
     return roots.argsort(kind="stable"), np.concatenate([[0], sizes[sizes > 0].cumsum()])
 
 
@@ -85,20 +87,26 @@ def _root(roots: Indices, i: int) -> int:
 
 
 @kernel
-def _join(neighbours: Indices, odds: Floats, roots: Indices, sizes: Indices) -> None:
-    """Leaves in `roots` the first place of each stroke's region, and its size at that place of `sizes`."""
-    above = math.inf
-    for level in _LEVELS:
+def _join(neighbours: Indices, odds: Floats, levels: Doubles, roots: Indices, sizes: Indices) -> bool:
+    """Leaves in `roots` the first place of each stroke's region, and its size at that place of `sizes`.
+
+    Returns whether there was room for every link.
+    """
+    above, had_room = math.inf, True
+    for level in levels:
         for i in range(len(roots)):
             for k in range(neighbours.shape[1]):
                 if level < odds[i, k] <= above and neighbours[i, k] >= 0:
                     a, b = _root(roots, i), _root(roots, neighbours[i, k])
-                    if a != b and sizes[a] + sizes[b] <= MAX_REGION:
+                    if a != b and sizes[a] + sizes[b] > MAX_REGION:
+                        had_room = False
+                    elif a != b:
                         a, b = min(a, b), max(a, b)
                         roots[b], sizes[a], sizes[b] = a, sizes[a] + sizes[b], 0
         above = level
     for i in range(len(roots)):
         roots[i] = roots[roots[i]]
+    return had_room
 
 
 @kernel
