@@ -23,7 +23,12 @@ from inkbus.models.progress import Progress, silent
 DEFAULT_PHOTO_MODEL = "google/siglip-base-patch16-224"
 INSTALL = "pip install '.[photos]' in the checkout"
 
-_WORDING = {"tick": "check mark", "cross": "cross sign", "writing": "handwritten text"}
+_WORDING = {
+    "crane": "construction crane",
+    "tick": "check mark",
+    "cross": "cross sign",
+    "writing": "handwritten text",
+}
 _OTHER_THINGS = (
     *("person", "man", "woman", "child", "crowd of people", "landscape", "city street", "building", "room"),
     *(

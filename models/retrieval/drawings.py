@@ -33,7 +33,7 @@ class DrawingWeights(NamedTuple):
 
     name: float = 0.5
     """How far an icon's score moves toward 1 when it is named after the drawing's certain label."""
-    sure: float = 0.41
+    sure: float = 0.415
     """The score from which a hit is sure."""
 
 

@@ -51,7 +51,7 @@ class PhotoWeights(NamedTuple):
     """Whichever is more photos get their whole score."""
     reach: float = 5.0
     """How much of a lead by `thing` the rest of the score can make up."""
-    sure_presence: float = 0.45
+    sure_presence: float = 0.47
     """From which a photo that is known to show things is sure, as a share of the best label's chance."""
     least_share: float = 0.4
     """What that label counts as, at least. A scrawl's best label makes nothing sure."""
@@ -61,7 +61,7 @@ class PhotoWeights(NamedTuple):
     """On the logarithm of the number of photos. Among more, some shape resembles anything."""
     evidence_slack: float = 1.0
     """Once the thing is known to be there, a photo needs this much less."""
-    twin_likeness: float = 0.8
+    twin_likeness: float = 0.84
     """The cosine from which its shape alone makes it sure."""
 
 
