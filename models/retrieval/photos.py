@@ -42,7 +42,7 @@ class PhotoWeights(NamedTuple):
     """On the logarithm of the chance that a photo is known to show the drawing's label."""
     rare: float = 0.003
     """Below this chance, shape decides."""
-    place: float = 0.2
+    place: float = 0.4
     """On how much a region looks like the thing to the photo model, in choosing which to outline."""
     middle: float = 1.0
     """What scores 0.5."""
@@ -89,12 +89,14 @@ def rank(
         first = np.argsort(-pooled, kind="stable")[:LEADERS]
         like = softmax(pooled[first]) @ unit(scan.vectors_at(table, rows[first], scores[first].argmax(1)))
         scores += weights.expansion * scan.products(table, rows, like.astype(np.float32))
+    poses = np.zeros_like(scores)
     if "pose" in table:
         near = np.argsort(-_pooled(scores), kind="stable")[: max(weights.candidates // _POSED, 4 * top)]
         rows, scores = rows[near], scores[near]
-        scores += weights.pose * scan.unit_products(table, "pose", rows, pose_of(query.field))
-    pooled = _pooled(scores)
+        poses = weights.pose * scan.unit_products(table, "pose", rows, pose_of(query.field))
+    pooled = _pooled(scores + poses)
     best = np.argsort(-pooled, kind="stable")[: max(top, LEADERS)]
+    # An object is outlined whichever way it faces.
     rows, scores = rows[best], scores[best]
     if known and "places" in table:
         scores -= weights.place * _misfits(table, rows, query, weights)
@@ -141,6 +143,8 @@ def _sure(
     weights: PhotoWeights,
 ) -> Mask:
     """What a photo is known to show decides. Failing that, its shapes do."""
+    if query.is_scribble and not query.by_shape:
+        return np.zeros(len(rows), np.bool_)
     shown: Mask = presence >= weights.sure_presence * max(query.shares.max(), weights.least_share)
     tagged = np.zeros(len(rows), np.bool_)
     if "things" in table and not query.by_shape:

@@ -31,6 +31,7 @@ class SearchQuery(NamedTuple):
     """A vector's product with this is its expected logit for the drawing's label."""
     belief: Floats
     """How likely the drawing is a finished one of each label. A tick is only the start of a diamond."""
+    is_scribble: bool
     by_shape: bool
     """Whether what items are known to show is to be ignored."""
 
@@ -46,7 +47,7 @@ class Space:
         head = self.encoder.head(labels)
         if head is None:
             raise ValueError("its labels are not its encoder's")
-        self._weights, self._biases = np.ascontiguousarray(head[:-1, :-1]), head[:-1, -1]
+        self._weights, self._biases = np.ascontiguousarray(head[:, :-1]), head[:, -1]
         finished = self._weights[: len(self.labels)]
         finished = finished - finished.mean(0)
         if projection is None:
@@ -70,10 +71,20 @@ class Space:
     def query(self, strokes: list[Doubles], by_shape: bool = False) -> SearchQuery:
         field = drawn(strokes)
         code = self._code([field])
-        stages = softmax(np.float32(SHARPNESS) * (self._weights @ code + self._biases))
-        shares = stages.reshape(2, -1).sum(0).astype(np.float32)
-        shape, belief = unit(code @ self.projection), stages[: len(shares)].astype(np.float32)
-        return SearchQuery(strokes, field, shape, shares, shares @ self.classes, belief, by_shape)
+        # The head's classes: each label finished, each label unfinished, and a scribble.
+        logits = np.float32(SHARPNESS) * (self._weights @ code + self._biases)
+        shares = softmax(logits[:-1]).reshape(2, -1).sum(0).astype(np.float32)
+        chances = softmax(logits).astype(np.float32)
+        return SearchQuery(
+            strokes=strokes,
+            field=field,
+            shape=unit(code @ self.projection),
+            shares=shares,
+            meaning=shares @ self.classes,
+            belief=chances[: len(shares)],
+            is_scribble=bool(chances[-1] > 0.5),
+            by_shape=by_shape,
+        )
 
     def _code(self, fields: Sequence[Bytes]) -> Floats:
         codes = np.empty((len(fields), 2, self.encoder.width), np.uint8)

@@ -155,10 +155,10 @@ def test_a_name_does_not_overrule_the_shape(icons):
         assert sum(hit.name == name and hit.sure for hit in firsts) >= 9
 
 
-def test_few_scrawls_are_sure_of_an_icon(icons):
-    rng = np.random.default_rng(0)
-    scrawls = [[rng.uniform(0, 200, (14, 2))] for _ in range(20)]
-    assert sum(any(hit.sure for hit in icons.search(each)) for each in scrawls) <= 5
+def test_a_scribble_is_hardly_ever_sure_of_anything(icons):
+    rng, samples = np.random.default_rng(0), Index.open(builtin.folder("photos"))
+    scribbles = [[rng.uniform(0, 200, (points, 2))] for points in range(30, 70, 2)]
+    assert sum(any(hit.sure for hit in icons.search(each) + samples.search(each)) for each in scribbles) <= 2
 
 
 def test_rough_drawings_suggest_their_icons_the_right_way_round(icons):
