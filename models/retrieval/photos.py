@@ -24,7 +24,7 @@ _SPREAD = 3.0
 """Of the logistic curve that brings scores between 0 and 1."""
 _SMALL_INDEX = 25
 """Fewer photos than this need as much evidence as this many."""
-_POSED = 5
+_POSED = 3
 """Only the best of every so many candidates can come first by its pose."""
 _HELD_PHOTOS = 200_000
 """In a larger index, what only the hits need is let go after each search."""
