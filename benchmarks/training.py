@@ -14,7 +14,7 @@ from benchmarks.common import arguments, heading, row
 from inkbus.models import Model
 from inkbus.models.ink import read_drawings
 from inkbus.models.recognition.evaluation import evaluate
-from inkbus.models.training.corpus import spelling
+from inkbus.models.training.default_data import tu_berlin
 
 
 def records(data: Path, name: str) -> list[dict]:
@@ -53,12 +53,12 @@ def trial(title: str, learn: list[dict], test: list[dict], each: int) -> None:
 def main() -> None:
     parser = arguments(__doc__)
     parser.add_argument("--few", action="store_true", help="on labels that the encoder has never seen")
-    given, shipped = parser.parse_args(), Model.load().labels
+    given = parser.parse_args()
     columns = "Seconds", "Its own report", "Top-1", "Calibration error", "Sure", "Right when sure"
     heading("Set", "Drawings a label", *columns)
     if not given.few:
-        labels = set(shipped[::3][:100])
-        sets = (records(given.data, f"quickdraw/{name}") for name in ("train", "test"))
+        sets = [records(given.data, f"quickdraw/{name}") for name in ("train", "test")]
+        labels = set(sorted({record["word"] for record in sets[1]})[::3][:100])
         trial("Quick, Draw!, 100 labels", *([r for r in own if r["word"] in labels] for own in sets), 100)
         return
     gestures = records(given.data, "gestures/mmg")
@@ -66,8 +66,8 @@ def main() -> None:
     sides = [[r for r in gestures if (r["writer"] in others) == side] for side in (False, True)]
     for each in 5, 20, 100:
         trial("MMG, 16 symbols, other writers", *sides, each)
-    seen = set(map(spelling, shipped))
-    sketches = [r for r in records(given.data, "tuberlin/traced") if spelling(r["word"]) not in seen]
+    unseen = {name for part, name, _ in tu_berlin(given.data, set(Model.load().labels)) if part == "unknown"}
+    sketches = [r for r in records(given.data, "tuberlin/traced") if r["word"] in unseen]
     sides = [[r for r in sketches if (r["fold"] == 0) == side] for side in (False, True)]
     for each in 5, 20, 45:
         trial(f"TU-Berlin, {len({r['word'] for r in sketches})} labels, fold 0", *sides, each)
