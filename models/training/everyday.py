@@ -28,9 +28,9 @@ FAMILIAR = (
     "truck, umbrella, whale"
 )
 """The plain names of well-known things."""
-USUAL_COUNT, FAMILIAR_COUNT, DOODLED_COUNT = 5, 10, 20
+USUAL_COUNT, FAMILIAR_COUNT, DOODLED_COUNT = 5, 8, 15
 """What a label counts before any is seen in a scene."""
-STRENGTH = 0.6
+STRENGTH = 0.57
 """The power that counts are taken to. At 1, rare labels would lose too often."""
 
 Weight = Annotated[float, msgspec.Meta(ge=0.01, le=100)]

@@ -5,9 +5,9 @@ import numpy as np
 from inkbus.models.arrays import Floats
 from inkbus.models.training.svm import Svms
 
-HEAD_SHARE = 0.6
+HEAD_SHARE = 0.8
 """The head saw many times the samples that the SVMs do, and saw them before the encoder knew them."""
-UNFINISHED_HANDICAP = 0.27
+UNFINISHED_HANDICAP = 0.15
 """Taken off unfinished classes' responses. It trades early guesses for right ones on finished drawings."""
 SCRIBBLE_MARGIN = 0.5
 """Added to the scribbles' response, so that what only resembles one is not `sure` either."""

@@ -30,7 +30,7 @@ RIVALS = 5
 FILTER_SAY = 1.3
 """Logits per unit of the filter's score, while refining. Low, since it seldom errs on drawings it knows."""
 EPOCHS = 3
-VARIATION = Variation(warp=0.4, pen=0.4)
+VARIATION = Variation(warp=0.4, pen=0.4, habits=0.8)
 _BATCH = 2048
 _CLUSTERED = 1000
 """Samples of a class, at most."""
