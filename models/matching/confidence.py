@@ -11,6 +11,8 @@ from inkbus.models.jit import brief_kernel
 
 SURE = 0.75
 """The probability, among the allowed labels, from which a guess is sure."""
+SURE_UNASKED = 0.82
+"""The same under the everyday prior. Unasked, people also draw what has no label, or only a part of it."""
 SURE_AMONG_ALL = 0.3
 """What it also needs among all labels. Under a short list, something else easily wins the first."""
 QUANTILES = 21

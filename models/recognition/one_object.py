@@ -13,9 +13,9 @@ from inkbus.models.recognition.scoring import Query, Scores
 
 REMEMBERED_STATES = 5
 """Ink states whose scores are kept, for undo, redo and a change of options."""
-SECOND_LOOK, PER_ZOOM = 0.65, 0.8
-"""A second look's probability counts `SECOND_LOOK * zoom ** PER_ZOOM` times against the first's: the more
-the clutter shrank the subject, the less likely it is a part of it."""
+SECOND_LOOK, PER_ZOOM = 0.5, 1.5
+"""A second look's probability counts `SECOND_LOOK * zoom ** PER_ZOOM` times against the first's, and at
+most in full: the more the clutter shrank the subject, the less likely it is a part of it."""
 
 _Looks = dict[int, Scores]
 """One state's scores, by the hash of what the recogniser saw."""
@@ -27,17 +27,18 @@ class ObjectMode:
         self._known: deque[_Looks] = deque(maxlen=REMEMBERED_STATES)
 
     def recognize(self, job: Job) -> Steps:
-        """Where the whole drawing gives no sure answer, it takes a second look at the subject alone."""
+        """It looks at the whole drawing, and then perhaps at the subject alone."""
         live, given, looks = self._field, list(job.strokes.values()), _Looks()
         whole = Query(live.follow(job.strokes, job.changed), given, live.is_dot, True, job.options)
         job.work.rebuilt = live.rebuilt
         if (strokes := rejoined(given)) is not given:
             whole = Query.of(strokes, options=job.options)
         answer = yield from self._look(job, whole, looks)
-        if answer.labels and not answer.sure and (found := find_subject(strokes)):
-            second = yield from self._look(job, Query.of(found.strokes, options=job.options), looks)
-            if _belief(second) * SECOND_LOOK * found.zoom**PER_ZOOM > _belief(answer):
-                answer = second
+        if _is_open(answer, job) and (subject := find_subject(strokes)):
+            weight = min(1.0, SECOND_LOOK * subject.zoom**PER_ZOOM)
+            if weight > _belief(answer):
+                second = yield from self._look(job, Query.of(subject.strokes, options=job.options), looks)
+                answer = second if weight * _belief(second) > _belief(answer) else answer
         if not job.work.cached:
             if live.lengthened and self._known:
                 self._known.popleft()  # That state was in mid-stroke, and will not return.
@@ -55,6 +56,15 @@ class ObjectMode:
             [scores] = yield [query]
         looks[key] = scores
         return job.scorer.decide(scores, job.options)
+
+
+def _is_open(answer: Recognition, job: Job) -> bool:
+    """A sure answer stands where people were told what to draw, or taught it. A symbol may have a box."""
+    if not answer.sure:
+        return bool(answer.labels)
+    scorer = job.scorer
+    is_taught = scorer.taught is not None and answer.labels[0].label in scorer.taught.counts
+    return scorer.select(job.options).prior is not None and not is_taught
 
 
 def _belief(answer: Recognition) -> float:

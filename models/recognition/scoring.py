@@ -8,7 +8,7 @@ from weakref import WeakKeyDictionary
 import numpy as np
 
 from inkbus.models.arrays import Floats, Indices, Mask
-from inkbus.models.matching.confidence import SURE, SURE_AMONG_ALL, log_odds, softmax
+from inkbus.models.matching.confidence import SURE, SURE_AMONG_ALL, SURE_UNASKED, log_odds, softmax
 from inkbus.models.matching.ranking import highest
 from inkbus.models.recognition.recogniser import Query, Recogniser, Scores
 from inkbus.models.recognition.results import Guess, Options, Recognition, Target
@@ -79,7 +79,8 @@ class Scorer:
         else:
             numbers, shares = allowed[best].tolist(), softmax(own)[best].tolist()
         guesses = list(map(Guess._make, zip(map(labels.__getitem__, numbers), shares, strict=True)))
-        sure = bool(shares[0] >= SURE and among_all[numbers[0]] >= SURE_AMONG_ALL)
+        least = SURE if selection.prior is None else SURE_UNASKED
+        sure = bool(shares[0] >= least and among_all[numbers[0]] >= SURE_AMONG_ALL)
         sure = sure and not (doubtful or scores.is_dot)
         if target is None:
             return Recognition(guesses, sure)

@@ -130,7 +130,9 @@ def _assemble(folder: Path, manifest: _Own | _Paper) -> Recogniser:
         fused.prototypes_per_class,
     )
     ranking = FusedRanking(prototypes, fused.shortlist, fused.gains)
-    return Recogniser(manifest.labels, vectoriser, svm, ranking, percentiles, prior=prior)
+    return Recogniser(
+        manifest.labels, vectoriser, svm, ranking, percentiles, prior=prior if np.any(prior) else None
+    )
 
 
 def check_destination(folder: Path) -> None:

@@ -160,7 +160,7 @@ def test_status_tells_well_from_unwell_and_gone(tmp_path):
         command = "status", "--connect", daemon.listen, "--key", key, "--timeout"
         well = inkbus(*command, 30)
         assert (well.returncode, well.stdout.splitlines()[0].split()) == (0, ["health", "well"])
-        assert "default, 345 labels" in well.stdout
+        assert "default, 369 labels" in well.stdout
         daemon.reload("model = 'nowhere'")
         unwell = inkbus(*command, 30, "--json")
         report = json.loads(unwell.stdout)

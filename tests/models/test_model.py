@@ -12,7 +12,7 @@ from tests.support.drawings import HOUSE, SUN, guesses, needs_data, public, writ
 
 
 def test_the_default_model_is_small_and_has_every_part(model):
-    assert len(model.labels) == 345
+    assert len(model.labels) == 369
     assert sum(file.stat().st_size for file in DEFAULT_FOLDER.iterdir()) <= 25e6
     assert model.recogniser.ranking.shortlist >= 5
     assert model.recogniser.ranking.gains.match > 0
@@ -20,7 +20,7 @@ def test_the_default_model_is_small_and_has_every_part(model):
 
 def test_probabilities_fall_and_add_up_to_one(model):
     shares = [guess.probability for guess in model.recognize(HOUSE, model.options(top=1000)).labels]
-    assert len(shares) == 345
+    assert len(shares) == 369
     assert shares == sorted(shares, reverse=True)
     assert sum(shares) == pytest.approx(1)
 
@@ -35,7 +35,7 @@ def test_labels_and_exclude_choose_what_is_guessed(model):
 
 
 def test_target_is_scored_among_all_labels(model):
-    everything = guesses(model.recognize(HOUSE, model.options(top=345)))
+    everything = guesses(model.recognize(HOUSE, model.options(top=1000)))
     for rank in 1, 4, 200:
         label, share = everything[rank - 1]
         target = model.recognize(HOUSE, model.options(labels=["cat", "dog"], target=label)).target
@@ -64,7 +64,7 @@ def test_bad_options_are_named(model, options, error, cause):
 
 def test_the_ranking_can_be_replaced(model):
     contrary = Model(replace(model.recogniser, ranking=lambda _graph, verdict: -verdict.scores))
-    assert contrary.recognize(HOUSE, model.options(top=345)).labels[-1].label == "house"
+    assert contrary.recognize(HOUSE, model.options(top=1000)).labels[-1].label == "house"
 
 
 def test_evaluation_counts_hits_confusions_and_strangers(model):

@@ -12,7 +12,9 @@ from inkbus.models import Model
 from inkbus.models.features.field import drawn
 from inkbus.models.features.joining import rejoined
 from inkbus.models.features.subject import find_subject
-from tests.support.drawings import HOUSE, SMILEY, SUN, guesses, random_drawing
+from inkbus.models.recognition.evaluation import first_share
+from inkbus.models.training.made import scenery, signs
+from tests.support.drawings import HOUSE, SMILEY, SUN, guesses, random_drawing, shaky
 
 
 def ink_of(strokes):
@@ -111,3 +113,55 @@ def test_the_prior_leaves_the_game_score_alone(fond_of_barns):
     even, everyday = (fond_of_barns.recognize(HOUSE, each).target for each in options)
     assert everyday.probability > even.probability
     assert everyday.percentile == pytest.approx(even.percentile, abs=1e-3)
+
+
+def first(model, strokes, **options):
+    return model.recognize(strokes, model.options(**options)).labels[0].label
+
+
+@pytest.mark.parametrize("habit", HABITS)
+def test_most_drawings_survive_a_habit(model, habit):
+    rng = np.random.default_rng(0)
+    tries = [(label, HABITS[habit](ink_of(shaky(ink, rng)), rng)) for label, ink in [*SAMPLES.items()] * 8]
+    assert np.mean([first(model, strokes) == label for label, strokes in tries]) >= 0.7
+
+
+@pytest.mark.parametrize(
+    "make", [signs.heart, signs.arrow, signs.tick, signs.cross, signs.rectangle, scenery.house]
+)
+def test_everyday_things_have_their_labels(model, make):
+    rng = np.random.default_rng(1)
+    assert np.mean([first(model, make(rng)) == make.__name__ for _ in range(40)]) >= 0.8
+
+
+def test_a_stick_figure_is_a_person(model):
+    head = 15 * np.exp(1j * np.linspace(0, 2 * np.pi, 20)).view(float).reshape(-1, 2)
+    limbs = [[(0, 15), (0, 65)], [(-25, 45), (0, 30), (25, 45)], [(-20, 105), (0, 65), (20, 105)]]
+    assert first(model, [head, *limbs]) == "person"
+
+
+def test_a_speck_beside_a_square_changes_nothing(model):
+    square = [[(0, 0), (100, 0), (100, 100), (0, 100), (0, 0)]]
+    result = model.recognize([*square, [(125, 60)]])
+    assert (result.labels[0].label, result.sure) == ("square", True)
+
+
+def test_a_taught_symbol_keeps_its_box(model):
+    pupil, rng = model.teachable(), np.random.default_rng(0)
+    boxed = [250 * stroke for stroke in frame(ink_of(SUN), rng)]
+    pupil.teach("weather", boxed)
+    assert first(model, boxed) == "sun"
+    assert [first(pupil, shaky(boxed, rng)) for _ in range(5)] == ["weather"] * 5
+
+
+def test_finishing_a_drawing_raises_its_game_score(model):
+    rng, options = np.random.default_rng(0), model.options(target="house")
+    scores = np.array(
+        [
+            [model.recognize(first_share(house, share), options).target.percentile for share in (0.5, 0.7, 1)]
+            for house in (scenery.house(rng) for _ in range(40))
+        ]
+    )
+    assert (scores[:, -1] >= scores.max(1) - 5).mean() >= 0.9
+    assert np.median(scores[:, -1]) > 60
+    assert model.recognize(HABITS["Coloured in"](ink_of(SUN), rng), options).target.percentile < 10

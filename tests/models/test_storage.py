@@ -36,7 +36,7 @@ def test_a_folder_as_first_released_opens_and_is_still_written(model, tmp_path):
 
 def test_a_saved_model_gives_the_same_results(model, tmp_path):
     model.save(tmp_path / "new" / "模型")
-    options = model.options(top=345, target="barn")
+    options = model.options(top=1000, target="barn")
     assert Model.load(tmp_path / "new" / "模型").recognize(HOUSE, options) == model.recognize(HOUSE, options)
 
 
