@@ -29,7 +29,7 @@ Seen = tuple[Traits, float]
 LESSONS, LABELS, TRIES, MOST = 40, 16, 4, 30
 """Simulated users; labels that each teaches; drawings of each label that are then tried; and the
 most examples of a label."""
-OTHERS = 16
+OTHERS = 8
 """Drawings of built-in labels for each one of a taught label. It sets how easily a taught label wins."""
 NOTHING = SHORTLIST
 """The right answer for a drawing of something that was not taught."""

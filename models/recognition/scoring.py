@@ -19,7 +19,7 @@ __all__ = ["Query", "Scorer", "Scores"]
 
 BATCH = 64
 """Queries that are scored at once. More would leave the processor's cache."""
-MEDIAN_ODDS, ODDS_SPREAD = 2.9, 2.7
+MEDIAN_ODDS, ODDS_SPREAD = 3.0, 2.2
 """The logistic distribution of a taught label's log-odds on other drawings of it, fitted with `WEIGHTS`."""
 MOSTLY = 2 / 3
 """A list in which every label has examples, and more than this share are new, is the user's own set. One

@@ -27,7 +27,7 @@ MISFIT = ((1 - np.arange(256) / MASS) ** 2).astype(np.float32)
 """By a node's affinity. Squared, so that a missing part outweighs a shaky hand."""
 
 CUES = ("bias", "code", "code by examples", "graph", "doubt")
-WEIGHTS = np.array([9.0, -18.4, -3.6, -8.3, 2.4])
+WEIGHTS = np.array([5.5, -16.6, -3.0, -4.3, 3.9])
 """Log-odds per unit of each cue, as `python -m benchmarks.teaching_weights` fits them."""
 MIRROR, MIRROR_SLACK = 40.0, 0.05
 """Log-odds lost per unit of misfit that mirroring would save, beyond what it may by chance."""
