@@ -6,7 +6,7 @@ from typing import cast
 
 import typer
 
-from inkbus.cli import (
+from inkbus.cli.commands import (
     demo,
     evaluate,
     explain,

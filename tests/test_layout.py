@@ -45,10 +45,6 @@ def test_light_parts_import_nothing_heavy(module, heavy):
     assert not heavy & set(loaded.split())
 
 
-TO_RENAME = {"Query"}
-"""Each still names two classes. Take a name out once one of them is renamed, and add none."""
-
-
 @cache
 def modules():
     """Each source file's syntax tree, by its module's name."""
@@ -85,4 +81,4 @@ def test_no_two_classes_share_a_name(folder):
         for node in ast.walk(tree) if module.split(".")[1] == folder else ():
             if isinstance(node, ast.ClassDef):
                 homes[node.name].append(module)
-    assert {name: found for name, found in homes.items() if len(found) > 1 and name not in TO_RENAME} == {}
+    assert {name: found for name, found in homes.items() if len(found) > 1} == {}

@@ -6,8 +6,8 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from inkbus.cli.index import index as index_command
-from inkbus.cli.search import search
+from inkbus.cli.commands.index import index as index_command
+from inkbus.cli.commands.search import search
 from inkbus.models.retrieval.build import build
 from inkbus.models.retrieval.sheet import CELL, GAP
 from tests.support.daemon import inkbus

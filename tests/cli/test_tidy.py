@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from inkbus.cli.tidy import Format, tidy
+from inkbus.cli.commands.tidy import Format, tidy
 from tests.support.daemon import inkbus
 from tests.support.diagrams import FLOWCHART, box, word
 from tests.support.drawings import line

@@ -217,7 +217,7 @@ def test_the_command_reads_a_turned_tablet(plugged, daemon, monkeypatch):
         eventually(lambda: tablet.askings)
         tablet.draw(strokes.pop(0)) if strokes else tablet.fail(errno.EIO)
 
-    monkeypatch.setattr("inkbus.cli.pen.say_json", draw_next)
+    monkeypatch.setattr("inkbus.cli.commands.pen.say_json", draw_next)
     monkeypatch.setattr("signal.signal", lambda *_: None)
     monkeypatch.setattr("logging.basicConfig", lambda **_: None)
     threading.Thread(target=draw_next).start()

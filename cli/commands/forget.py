@@ -5,9 +5,9 @@ from typing import Annotated
 from typer import Argument, BadParameter, Option
 
 from inkbus.cli.arguments import Json
+from inkbus.cli.commands.taught import as_taught
 from inkbus.cli.connecting import Address, KeyFile
 from inkbus.cli.output import say, say_json
-from inkbus.cli.taught import as_taught
 from inkbus.clients import Client
 
 

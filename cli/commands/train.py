@@ -9,7 +9,7 @@ from typing import Annotated
 from typer import Option
 
 from inkbus.cli.arguments import Files, Scheduler, Seed
-from inkbus.cli.evaluate import show
+from inkbus.cli.commands.evaluate import show
 from inkbus.cli.output import progress, say
 from inkbus.cli.skipping import skip
 from inkbus.disk import atomic, outputs
