@@ -24,7 +24,7 @@ FLAT = 0.25
 """A stroke of the ground is at most this high for its width."""
 MIN_GAP = 0.02
 """Blank paper, as a share of the drawing's size, that sets a mark apart."""
-MAX_SPECK, MAX_MARK = 0.1, 0.75
+MAX_DOT, MAX_SPECK, MAX_MARK = 0.03, 0.1, 0.75
 """Their sizes beside the subject's."""
 CUTS = 4
 MAX_ZOOM = 6.0
@@ -36,6 +36,7 @@ class Subject(NamedTuple):
     strokes: list[Doubles]
     zoom: float
     """How many times larger it is on a field of its own."""
+    lost_only_dots: bool
 
 
 @inner_kernel
@@ -125,7 +126,7 @@ def _without_mark(boxes: Doubles, kept: Mask, most: float) -> Mask:
 
 
 @brief_kernel
-def _subject(points: Doubles, starts: Indices) -> tuple[Mask, float]:
+def _subject(points: Doubles, starts: Indices) -> tuple[Mask, float, bool]:
     boxes = stroke_boxes(points, starts)
     kept = np.ones(len(boxes), np.bool_)
     # A speck goes first, or it would hide that a frame or the ground is at the drawing's edge.
@@ -135,20 +136,21 @@ def _subject(points: Doubles, starts: Indices) -> tuple[Mask, float]:
     for _ in range(CUTS):
         kept = _without_mark(boxes, kept, MAX_MARK)
     _, _, across, down = frame_of(boxes)
-    count = 0
+    count, only_dots, dot = 0, True, MAX_DOT * _size(_box(boxes, kept))
     for i in range(len(boxes)):
+        only_dots &= kept[i] or _size((boxes[i, 0], boxes[i, 1], boxes[i, 2], boxes[i, 3])) < dot
         for side in range(4):
             boxes[count, side] = boxes[i, side]
         count += kept[i]
     if not 0 < count < len(boxes):
-        return kept, 0.0
+        return kept, 0.0, False
     _, _, own_across, own_down = frame_of(boxes[:count])
-    return kept, math.sqrt(own_across * own_down / (across * down))
+    return kept, math.sqrt(own_across * own_down / (across * down)), only_dots
 
 
 def find_subject(strokes: list[Doubles]) -> Subject | None:
     """None where nothing is to be left out."""
     if len(strokes) < 2:
         return None
-    kept, zoom = _subject(*flattened(strokes))
-    return Subject(list(compress(strokes, kept)), zoom) if 0 < zoom < MAX_ZOOM else None
+    kept, zoom, only_dots = _subject(*flattened(strokes))
+    return Subject(list(compress(strokes, kept)), zoom, only_dots) if 0 < zoom < MAX_ZOOM else None

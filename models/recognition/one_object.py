@@ -15,7 +15,8 @@ REMEMBERED_STATES = 5
 """Ink states whose scores are kept, for undo, redo and a change of options."""
 SECOND_LOOK, PER_ZOOM = 0.5, 1.5
 """A second look's probability counts `SECOND_LOOK * zoom ** PER_ZOOM` times against the first's, and at
-most in full: the more the clutter shrank the subject, the less likely it is a part of it."""
+most in full: the more the clutter shrank the subject, the less likely it is a part of it. Mere dots
+beside it are most likely a palm's."""
 
 _Looks = dict[int, Scores]
 """One state's scores, by the hash of what the recogniser saw."""
@@ -35,7 +36,7 @@ class ObjectMode:
             whole = Query.of(strokes, options=job.options)
         answer = yield from self._look(job, whole, looks)
         if _is_open(answer, job) and (subject := find_subject(strokes)):
-            weight = min(1.0, SECOND_LOOK * subject.zoom**PER_ZOOM)
+            weight = 1.0 if subject.lost_only_dots else min(1.0, SECOND_LOOK * subject.zoom**PER_ZOOM)
             if weight > _belief(answer):
                 second = yield from self._look(job, Query.of(subject.strokes, options=job.options), looks)
                 answer = second if weight * _belief(second) > _belief(answer) else answer

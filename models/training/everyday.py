@@ -12,23 +12,25 @@ from inkbus.models.arrays import Floats
 from inkbus.models.errors import TrainingError
 from inkbus.models.recognition.vocabulary import Vocabulary
 
+SHAPES = "circle, line, rectangle, square, triangle"
+"""Drawn for their own sake far more often than as the start of something. These lists are model-labelled."""
 DOODLED = (
-    "airplane, apple, arrow, bird, butterfly, car, cat, circle, cloud, dog, eye, face, fish, flower, heart, "
-    "house, moon, mountain, person, rainbow, smiley face, square, star, sun, tree, triangle, writing"
+    "airplane, apple, arrow, bird, butterfly, car, cat, cloud, dog, eye, face, fish, flower, heart, "
+    "house, moon, mountain, person, rainbow, smiley face, star, sun, tree, writing"
 )
-"""What everybody draws. This list and the next are model-labelled."""
+"""What everybody draws."""
 FAMILIAR = (
     "banana, bear, bed, bee, bicycle, birthday cake, book, bridge, bus, cactus, camera, candle, carrot, "
     "castle, cell phone, chair, clock, computer, cow, cross, crown, cup, diamond, donut, door, dragon, duck, "
     "elephant, envelope, eyeglasses, fork, frog, giraffe, grass, guitar, hamburger, hammer, hand, hat, "
-    "helicopter, horse, ice cream, key, knife, ladder, leaf, light bulb, lightning, line, lion, mouse, "
-    "mouth, mushroom, octopus, pants, pencil, pig, pizza, present, pumpkin, rabbit, rain, rectangle, "
+    "helicopter, horse, ice cream, key, knife, ladder, leaf, light bulb, lightning, lion, mouse, "
+    "mouth, mushroom, octopus, pants, pencil, pig, pizza, present, pumpkin, rabbit, rain, "
     "sailboat, scissors, sea turtle, sheep, shoe, skull, snail, snake, snowflake, snowman, soccer ball, "
     "space shuttle, spider, spoon, strawberry, sword, t-shirt, table, teddy-bear, television, tick, train, "
     "truck, umbrella, whale"
 )
 """The plain names of well-known things."""
-USUAL_COUNT, FAMILIAR_COUNT, DOODLED_COUNT = 5, 8, 15
+USUAL_COUNT, FAMILIAR_COUNT, DOODLED_COUNT, SHAPE_COUNT = 5, 8, 15, 150
 """What a label counts before any is seen in a scene."""
 STRENGTH = 0.57
 """The power that counts are taken to. At 1, rare labels would lose too often."""
@@ -40,7 +42,9 @@ Weight = Annotated[float, msgspec.Meta(ge=0.01, le=100)]
 def everyday_weights(labels: Iterable[str], in_scenes: Counter[str]) -> dict[str, float]:
     """For the default model. Counts from scenes alone are narrow, since many things are never part of one."""
     listed = dict.fromkeys(FAMILIAR.split(", "), FAMILIAR_COUNT)
-    listed |= dict.fromkeys(DOODLED.split(", "), DOODLED_COUNT)
+    listed |= dict.fromkeys(DOODLED.split(", "), DOODLED_COUNT) | dict.fromkeys(
+        SHAPES.split(", "), SHAPE_COUNT
+    )
     counts = {label: listed.get(label, USUAL_COUNT) + in_scenes[label] for label in labels}
     return {label: round((count / USUAL_COUNT) ** STRENGTH, 2) for label, count in counts.items()}
 

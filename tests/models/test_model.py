@@ -35,7 +35,7 @@ def test_labels_and_exclude_choose_what_is_guessed(model):
 
 
 def test_target_is_scored_among_all_labels(model):
-    everything = guesses(model.recognize(HOUSE, model.options(top=1000)))
+    everything = guesses(model.recognize(HOUSE, model.options(top=1000, prior="even")))
     for rank in 1, 4, 200:
         label, share = everything[rank - 1]
         target = model.recognize(HOUSE, model.options(labels=["cat", "dog"], target=label)).target
@@ -64,7 +64,7 @@ def test_bad_options_are_named(model, options, error, cause):
 
 def test_the_ranking_can_be_replaced(model):
     contrary = Model(replace(model.recogniser, ranking=lambda _graph, verdict: -verdict.scores))
-    assert contrary.recognize(HOUSE, model.options(top=1000)).labels[-1].label == "house"
+    assert contrary.recognize(HOUSE, model.options(top=1000, prior="even")).labels[-1].label == "house"
 
 
 def test_evaluation_counts_hits_confusions_and_strangers(model):
@@ -87,11 +87,11 @@ def test_a_share_of_ink_is_cut_by_length():
 
 @needs_data
 def test_the_default_model_keeps_its_quality(model):
-    finished = evaluate(model, public("valid", 2))
+    finished = evaluate(model, public("valid", 2), prior="even")
     assert finished.top[1] > 0.75
     assert finished.sure >= 0.5
     assert finished.right_when_sure >= 0.9
-    assert evaluate(model, public("valid", 2), share=0.5).top[1] > 0.28
+    assert evaluate(model, public("valid", 2), share=0.5, prior="even").top[1] > 0.3
 
 
 @needs_data

@@ -142,8 +142,13 @@ def test_a_stick_figure_is_a_person(model):
 
 def test_a_speck_beside_a_square_changes_nothing(model):
     square = [[(0, 0), (100, 0), (100, 100), (0, 100), (0, 0)]]
-    result = model.recognize([*square, [(125, 60)]])
-    assert (result.labels[0].label, result.sure) == ("square", True)
+    assert model.recognize([*square, [(125, 60)]]) == model.recognize(square)
+    assert first(model, square) == "square"
+
+
+def test_a_plain_circle_is_sure(model):
+    result = model.recognize([np.exp(1j * np.linspace(0, 2 * np.pi, 40)).view(float).reshape(-1, 2)])
+    assert (result.labels[0].label, result.sure) == ("circle", True)
 
 
 def test_a_taught_symbol_keeps_its_box(model):

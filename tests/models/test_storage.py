@@ -25,11 +25,11 @@ def folder(tmp_path):
     return shutil.copytree(DEFAULT_FOLDER, tmp_path / "model")
 
 
-def test_a_folder_as_first_released_opens_and_is_still_written(model, tmp_path):
+def test_a_folder_is_written_as_it_was_read(model, tmp_path):
     released = json.loads((DEFAULT_FOLDER / "model.json").read_text())
     model.save(tmp_path)
     written = json.loads((tmp_path / "model.json").read_text())
-    assert released["format"] == 1
+    assert released["format"] == 3
     assert written | {"sha256": None} == released | {"sha256": None}
     assert np.load(tmp_path / "arrays.npz").files == np.load(DEFAULT_FOLDER / "arrays.npz").files
 

@@ -135,15 +135,15 @@ def test_options_follow_what_is_forgotten_and_taught_again(pupil):
     canvas = pupil.canvas()
     for stroke in RUNE:
         canvas.add_stroke(stroke)
-    only, most = pupil.options(labels=["rune"], target="rune"), pupil.options(exclude=["arrow"])
-    pupil.forget("arrow")
+    only, most = pupil.options(labels=["rune"], target="rune"), pupil.options(exclude=["my arrow"])
+    pupil.forget("my arrow")
     assert [canvas.recognize(each).labels[0].label for each in (only, most)] == ["rune", "rune"]
     pupil.forget("rune")
     assert canvas.recognize(only) == Recognition([], False)
     with pytest.raises(UnknownLabelError):
         pupil.options(labels=["rune"])
-    pupil.teach("arrow", RUNE)
-    assert "arrow" == canvas.recognize().labels[0].label != canvas.recognize(most).labels[0].label
+    pupil.teach("my arrow", RUNE)
+    assert "my arrow" == canvas.recognize().labels[0].label != canvas.recognize(most).labels[0].label
     pupil.teach("rune", RUNE)
     assert canvas.recognize(only).target.label == "rune"
 
@@ -161,7 +161,8 @@ def test_any_history_equals_its_examples_taught_afresh(model, seed):
         label, action = str(rng.choice([*"abcdefg", "cat", "sun"])), rng.random()
         own = [example for example in held if held[example][0] == label]
         if action < 0.7:
-            strokes = random_drawing(rng)
+            # No two are mere dots: which of two equal examples counts as the nearer is left open.
+            strokes = [*random_drawing(rng), rng.uniform(0, 300, (3, 2))]
             held[pupil.teach(label, strokes)] = label, strokes
         else:
             gone = own if action > 0.92 else own[:1]
@@ -178,7 +179,11 @@ def test_any_history_equals_its_examples_taught_afresh(model, seed):
 
 def test_a_model_of_another_kind_learns_as_well(model, pupil):
     verdict = Verdict(np.array([1, 0], np.float32), np.arange(2), False)
-    parts = {"vectoriser": Vectoriser(Hog(grid=12, cells=3), None), "filter": lambda _: verdict}
+    parts = {
+        "vectoriser": Vectoriser(Hog(grid=12, cells=3), None),
+        "filter": lambda _: verdict,
+        "prior": None,
+    }
     other = Model(replace(model.recogniser, labels=("a", "b"), ranking=lambda _, v: v.scores, **parts))
     other, drawn = other.teachable(), shaky(FLAG, np.random.default_rng(0))
     for label, strokes in SYMBOLS.items():
