@@ -51,7 +51,11 @@ class Batches:
         self._fading, self._weights = np.flatnonzero(fading), weights(corpus, labels) * ~fading
         self.epoch_size = max(1, int(self._weights.sum()))
         self._scribbles = scribbles(
-            corpus, SCRIBBLE_POOL, 2 * labels, np.random.default_rng([schedule.seed, 3])
+            corpus,
+            np.arange(len(corpus)),
+            SCRIBBLE_POOL,
+            2 * labels,
+            np.random.default_rng([schedule.seed, 3]),
         )
         self._epoch, self._order = -1, np.empty(0, np.int64)
 

@@ -83,5 +83,5 @@ def draw_samples(
     shares = np.concatenate([np.ones(len(finished)), random_shares(corpus, begun, 1.0, rng)])
     samples = Samples(corpus, np.concatenate([finished, begun]), shares, VARIATION, int(rng.integers(2**30)))
     count = 3 * min(each, PLENTY)
-    noise = draw(scribbles(corpus, count, 2 * labels, rng), np.arange(count), 0.0, VARIATION, rng)
+    noise = draw(scribbles(corpus, learned, count, 2 * labels, rng), np.arange(count), 0.0, VARIATION, rng)
     return samples.take(rng.permutation(len(shares))), noise

@@ -2,19 +2,19 @@
 
 import numpy as np
 
-from inkbus.models.arrays import Doubles
+from inkbus.models.arrays import Doubles, Indices
 from inkbus.models.training.corpus import Corpus
 
 
-def scribbles(drawings: Corpus, count: int, target: int, rng: np.random.Generator) -> Corpus:
-    made = (_scribble(rng) if i % 3 else _side_by_side(drawings, rng) for i in range(count))
+def scribbles(drawings: Corpus, among: Indices, count: int, target: int, rng: np.random.Generator) -> Corpus:
+    made = (_scribble(rng) if i % 3 else _side_by_side(drawings, among, rng) for i in range(count))
     return Corpus.of((strokes, target, False) for strokes in made)
 
 
-def _side_by_side(drawings: Corpus, rng: np.random.Generator) -> list[Doubles]:
+def _side_by_side(drawings: Corpus, among: Indices, rng: np.random.Generator) -> list[Doubles]:
     """Two or three, of like sizes, in a rough row."""
     row, left = [], 0.0
-    for drawing in rng.integers(len(drawings), size=rng.choice([2, 2, 3])):
+    for drawing in among[rng.integers(len(among), size=rng.choice([2, 2, 3]))]:
         strokes = drawings.strokes(drawing)
         points = np.concatenate(strokes)
         scale = rng.uniform(0.65, 1) / max(np.ptp(points, axis=0).max(), 1e-9)

@@ -27,7 +27,8 @@ def json_lines(done):
 
 def test_recognize_prints_a_line_a_drawing(file, model):
     found = json_lines(inkbus("recognize", file, "--json", "--top", 2, "--target", "sun"))
-    assert list(map(guesses, found)) == [guesses(model.recognize(s))[:2] for s in (HOUSE, SUN, [])]
+    options = model.options(top=2, target="sun")
+    assert list(map(guesses, found)) == [guesses(model.recognize(s, options)) for s in (HOUSE, SUN, [])]
     assert found[1]["target"]["rank"] == 1
 
 

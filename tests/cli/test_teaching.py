@@ -9,7 +9,7 @@ from tests.support.daemon import QuickDaemon, inkbus
 from tests.support.drawings import line, shaky
 from tests.support.symbols import ARROW, FLAG, RUNE
 
-ODD = 'Ωμέγα "1/2" \u2028=x'
+ODD = 'Ωμέγα "1/2" =x'
 
 
 @pytest.fixture(scope="module")

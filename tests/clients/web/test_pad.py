@@ -202,6 +202,9 @@ def test_the_saved_svg_is_the_drawing(pad, client, tmp_path):
 
 
 def test_the_keyboard_alone_draws(pad):
+    for mode in "Drawing", "Diagram":
+        pad.keyboard.press("Tab")
+        expect(pad.get_by_role("button", name=mode, exact=True)).to_be_focused()
     pad.keyboard.press("Tab")
     expect(pad.get_by_role("application", name="Drawing sheet")).to_be_focused()
     for key in (

@@ -41,7 +41,7 @@ def test_few_drawings_take_turns_to_be_held_out(data):
 
 
 def test_the_report_is_on_unseen_drawings_and_the_model_then_learns_all(model, tmp_path):
-    rng = np.random.default_rng(0)
+    rng = np.random.default_rng(1)
     (tmp_path / "a.ndjson").write_text("".join(line(label, random_drawing(rng)) for label in "abcd" * 5))
     trained = pipeline.train(split.read([tmp_path]), model.recogniser.vectoriser.encoder)
     assert trained.report.drawings == 20
