@@ -53,7 +53,7 @@ def test_a_start_reads_the_ink_only_where_its_traits_are_of_no_use(
 def test_replies_say_what_changed(teaching):
     first, again = (teach(teaching, "rune", SUN) for _ in range(2))
     assert [(each.new, each.examples) for each in (first, again)] == [(True, 2), (False, 2)]
-    requests = [Forget(label=label, example=first.example) for label in ("arrow", "rune", "rune")]
+    requests = [Forget(label=label, example=first.example) for label in ("my arrow", "rune", "rune")]
     assert [teaching.handle(request).removed for request in requests] == [0, 1, 0]
     assert [each.label for each in teaching.handle(Export()).examples] == list(SYMBOLS)
     assert teaching.model.taught == dict.fromkeys(SYMBOLS, 1)
@@ -73,8 +73,8 @@ def test_only_a_canvas_that_held_a_forgotten_label_may_name_it(teaching, model, 
     teaching.handle(Forget(label="rune"))
     with closing(TaughtExamples(model, tmp_path)) as restarted:
         for each in teaching, restarted:
-            options = each.options(WithOptions(labels=["rune", "arrow"], target="rune"), held=True)
-            assert each.model.recognize(ARROW, options) == ([("arrow", 1.0)], True, None, None)
+            options = each.options(WithOptions(labels=["rune", "my arrow"], target="rune"), held=True)
+            assert each.model.recognize(ARROW, options) == ([("my arrow", 1.0)], True, None, None)
             for labels, held in (["rune"], False), (["never taught"], True):
                 with pytest.raises(ProtocolError, match="has no label"):
                     each.options(WithOptions(labels=labels), held=held)
