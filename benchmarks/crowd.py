@@ -31,10 +31,10 @@ class Crowd:
     """A connection and a canvas for each script. All scripts are equally long."""
 
     def __init__(self, address: str, scripts: list[Script], key: Path | None = None, **options: Any) -> None:
+        self._epoll, self._pen_of = select.epoll(), {}  # First, since `select` takes only low descriptors.
         self._context = zmq.Context()
         self._context.max_sockets = len(scripts) + 10
         self._sockets = [self._context.socket(zmq.DEALER) for _ in scripts]
-        self._epoll, self._pen_of = select.epoll(), {}
         self._frames = [
             [
                 msgpack.encode(event | {"canvas": f"{pen}", "id": n, "seq": n})

@@ -12,11 +12,11 @@ from inkbus.models.arrays import Floats
 from inkbus.models.errors import TrainingError
 from inkbus.models.recognition.vocabulary import Vocabulary
 
-SHAPES = "circle, line, rectangle, square, triangle"
-"""Drawn for their own sake far more often than as the start of something. These lists are model-labelled."""
+BASIC = "circle, line, rectangle, square, triangle, writing"
+"""What pens make most of all, and for its own sake. These three lists are model-labelled."""
 DOODLED = (
     "airplane, apple, arrow, bird, butterfly, car, cat, cloud, dog, eye, face, fish, flower, heart, "
-    "house, moon, mountain, person, rainbow, smiley face, star, sun, tree, writing"
+    "house, moon, mountain, person, rainbow, smiley face, star, sun, tree"
 )
 """What everybody draws."""
 FAMILIAR = (
@@ -30,7 +30,7 @@ FAMILIAR = (
     "truck, umbrella, whale"
 )
 """The plain names of well-known things."""
-USUAL_COUNT, FAMILIAR_COUNT, DOODLED_COUNT, SHAPE_COUNT = 5, 8, 15, 150
+USUAL_COUNT, FAMILIAR_COUNT, DOODLED_COUNT, BASIC_COUNT = 5, 8, 15, 150
 """What a label counts before any is seen in a scene."""
 STRENGTH = 0.57
 """The power that counts are taken to. At 1, rare labels would lose too often."""
@@ -43,7 +43,7 @@ def everyday_weights(labels: Iterable[str], in_scenes: Counter[str]) -> dict[str
     """For the default model. Counts from scenes alone are narrow, since many things are never part of one."""
     listed = dict.fromkeys(FAMILIAR.split(", "), FAMILIAR_COUNT)
     listed |= dict.fromkeys(DOODLED.split(", "), DOODLED_COUNT) | dict.fromkeys(
-        SHAPES.split(", "), SHAPE_COUNT
+        BASIC.split(", "), BASIC_COUNT
     )
     counts = {label: listed.get(label, USUAL_COUNT) + in_scenes[label] for label in labels}
     return {label: round((count / USUAL_COUNT) ** STRENGTH, 2) for label, count in counts.items()}
