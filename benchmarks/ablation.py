@@ -60,7 +60,7 @@ def main() -> None:
     valid = quickdraw(given.data, "valid")
     heading("On `valid`, %", "Top-1", "Top-3", "Top-1 at half the ink")
     for title, model in models.items():
-        whole, half = evaluate(model, valid).top, evaluate(model, valid, share=0.5).top
+        whole, half = (evaluate(model, valid, share, prior="even").top for share in (1, 0.5))
         row(title, *(f"{100 * share:.1f}" for share in (whole[1], whole[3], half[1])))
 
 

@@ -40,7 +40,7 @@ def main() -> None:
     sets = {name: quickdraw(data, name) for name in ("test", "raw")}
     heading("Finished drawings", "Calibration error", "Sure", "Right when sure")
     for name, drawings in sets.items():
-        report = evaluate(model, drawings)
+        report = evaluate(model, drawings, prior="even")
         row(
             f"`{name}`",
             *(f"{x:.1%}" for x in (report.calibration_error, report.sure, report.right_when_sure)),

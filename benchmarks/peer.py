@@ -8,11 +8,13 @@ import numpy as np
 
 from benchmarks.common import arguments, heading, micros, quickdraw, row
 from benchmarks.doodlenet import DoodleNet
-from inkbus.models import Model, Recognition
+from inkbus.models import Model, Options, Recognition
 from inkbus.models.ink import Drawing
 from inkbus.models.recognition.evaluation import first_share
 
 SHARES = (0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9, 1.0)
+EVEN = Options(prior="even")
+"""The game asked for each label equally often."""
 BLOCK = 100
 """Drawings that one recogniser takes before the other's turn: warm caches, and the same noise for both."""
 
@@ -23,7 +25,7 @@ def accuracy(recogniser: Any, drawings: list[Drawing], share: float = 1.0) -> tu
         canvas = recogniser.canvas()
         for stroke in first_share(drawing.strokes, share):
             canvas.add_stroke(stroke)
-        result = canvas.recognize()
+        result = canvas.recognize(EVEN) if isinstance(recogniser, Model) else canvas.recognize()
         labels = [label for label, _ in (result.labels if isinstance(result, Recognition) else result)]
         hits.append((drawing.label == labels[0], drawing.label in labels[:3]))
     top1, top3 = 100 * np.mean(hits, axis=0)
