@@ -30,6 +30,7 @@ def replay(
 ) -> None:
     """Draw recorded drawings on a running daemon, at their own pace, and print its last guess for each."""
     from inkbus.models.ink import read_drawings
+    from inkbus.models.labels import label_key
 
     count = labelled = right = 0
     start = time.monotonic()
@@ -51,7 +52,8 @@ def replay(
             result = page.result()
             labelled += drawing.label is not None
             rankings = [each.labels for each in result.objects or ()] or [result.labels]
-            right += any(guess.label == drawing.label for labels in rankings for guess in labels[:1])
+            firsts = {label_key(guess.label) for labels in rankings for guess in labels[:1]}
+            right += label_key(drawing.label or "") in firsts
             if as_json:
                 say_json({"word": drawing.label, "key_id": drawing.key} | msgspec.to_builtins(result))
             else:

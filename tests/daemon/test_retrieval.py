@@ -238,12 +238,14 @@ def test_a_reload_takes_new_indexes_and_keeps_the_old_for_broken_ones(folders, t
         for seq, broken in enumerate([damaged, tmp_path], 2):
             point_at(broken)
             assert daemon.reload(settings) == "failed"
-            wire.ask("redo", canvas=name, seq=seq)
-            assert wire.receive()["results"][0]["kind"] == "sketch"
+            wire.send("redo", canvas=name, seq=seq)
+            assert wire.until(type="retrieval", seq=seq)[-1]["results"][0]["kind"] == "sketch"
         point_at(folders[1])
         assert daemon.reload(settings) == "ok"
         while wall.receive(30).results[0].kind == "sketch":  # Without a change to the canvas.
             pass
+        wire.send("close", canvas=name)  # So that no later retrieval is taken for a reply.
+        wire.until(type="closed")
         assert wire.ask("describe")["status"]["problems"] == []
         assert daemon.reload(f"indexes = ['{current}', '{damaged}']") == "failed"
         assert "the index damaged cannot be opened" in wire.ask("describe")["status"]["problems"]
