@@ -37,6 +37,10 @@ def heading(*cells: str) -> None:
     print("|" + "---|" * len(cells))
 
 
+def percent(flags: Any) -> str:
+    return f"{100 * np.mean(flags):.1f}"
+
+
 def micros(seconds: Sequence[float], percentile: float) -> int:
     return round(1e6 * float(np.percentile(seconds, percentile)))
 

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import numpy as np
 
-from benchmarks.common import arguments, heading, quickdraw, row
+from benchmarks.common import arguments, heading, percent, quickdraw, row
 from benchmarks.doodlenet import DoodleNet
 from benchmarks.habits import HABITS, Ink, unit
 from inkbus.models import Model, Options, Recognition
@@ -43,10 +43,6 @@ def judged(model: Model, drawings: Labelled, options: Options | None = None) -> 
 
 def _is(guess: str, label: str) -> bool:
     return guess == label or (guess, label) == ("yoga", "person")
-
-
-def percent(flags: Iterable[bool]) -> str:
-    return f"{100 * np.mean(list(flags)):.1f}"
 
 
 def outside(model: Model, peer: DoodleNet, sets: dict[str, Labelled]) -> None:
@@ -122,7 +118,7 @@ def by_segment(model: Model, sets: dict[str, Labelled]) -> None:
             ([np.array(pair) for s in ink for pair in list(pairwise(s)) or [s]], "") for ink, _ in drawings
         ]
         pairs = zip(answers(model, drawings), answers(model, cut), strict=True)
-        row(name, percent(whole.labels[0].label == parts.labels[0].label for whole, parts in pairs))
+        row(name, percent([whole.labels[0].label == parts.labels[0].label for whole, parts in pairs]))
 
 
 def main() -> None:

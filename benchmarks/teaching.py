@@ -17,7 +17,7 @@ import dollarpy
 import numpy as np
 
 from benchmarks import common
-from benchmarks.common import heading, micros, row
+from benchmarks.common import heading, micros, percent, row
 from benchmarks.teaching_weights import Ink, redrawn, tu_berlin
 from inkbus.daemon.teaching.examples import TaughtExamples
 from inkbus.daemon.teaching.store import Store
@@ -67,10 +67,6 @@ def taught(model: Model, examples: Labelled) -> Model:
 
 def hits(model: Model, tried: Labelled, options: Options | None = None) -> list[bool]:
     return [model.recognize(ink, options).labels[0].label == label for label, ink in tried]
-
-
-def percent(flags: Any) -> str:
-    return f"{100 * np.mean(flags):.1f}"
 
 
 class DollarP(dollarpy.Recognizer):

@@ -40,7 +40,6 @@ _ITS_KIND = 0.2
 """The least probability, summed over the labels of its role, at which an object is given a geometry."""
 _SPARE = 256
 """So many candidates are remembered, and four more for each stroke."""
-_ANY_LABEL = Options(top=1, prior="even")
 
 
 @dataclass(slots=True)
@@ -128,9 +127,8 @@ class DiagramScorer:
         new = [group for group in groups if self._recall(group).taught is None]
         scores = yield [Query.of([stroke.points for stroke in group]) for group in new]
         for group, own in zip(new, scores, strict=True):
-            [best] = job.scorer.decide(own, _ANY_LABEL).labels
-            is_taught = job.scorer.taught is not None and best.label in job.scorer.taught.counts
-            self._known[group].taught = best if is_taught and not own.is_dot else Guess(best.label, 0.0)
+            best = job.scorer.taught_guess(own)
+            self._known[group].taught = Guess(best.label, 0.0) if own.is_dot else best
         return [guess for group in groups if (guess := self._known[group].taught)]
 
     def _object(self, group: Group, chances: dict[str, float], options: Options) -> DrawnObject:

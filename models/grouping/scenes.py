@@ -30,7 +30,6 @@ TAUGHT_WORTH = 1.0
 """For each stroke of a candidate that is certainly a taught symbol, so that it outweighs its parts."""
 _SPARE = 128
 """The recogniser's answers are remembered for so many candidates, and two more for each stroke."""
-_ANY_LABEL = Options(top=1, prior="even")
 
 
 class SceneScorer:
@@ -83,7 +82,4 @@ def _scores_of(groups: list[Group], options: Options | None) -> Asking[dict[Grou
 
 
 def _taught_share(scorer: Scorer, scores: Scores) -> float:
-    if scorer.taught is None:
-        return 0.0
-    [best] = scorer.decide(scores, _ANY_LABEL).labels
-    return best.probability**2 if best.label in scorer.taught.counts else 0.0
+    return 0.0 if scorer.taught is None else scorer.taught_guess(scores).probability ** 2

@@ -63,9 +63,8 @@ def _is_open(answer: Recognition, job: Job) -> bool:
     """A sure answer stands where people were told what to draw, or taught it. A symbol may have a box."""
     if not answer.sure:
         return bool(answer.labels)
-    scorer = job.scorer
-    is_taught = scorer.taught is not None and answer.labels[0].label in scorer.taught.counts
-    return scorer.select(job.options).prior is not None and not is_taught
+    is_unasked = job.scorer.select(job.options).prior is not None
+    return is_unasked and not job.scorer.is_taught(answer.labels[0].label)
 
 
 def _belief(answer: Recognition) -> float:

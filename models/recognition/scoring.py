@@ -25,6 +25,7 @@ MOSTLY = 2 / 3
 """A list in which every label has examples, and more than this share are new, is the user's own set. One
 of them that shares its name with a built-in label, such as `line`, then goes by its examples alone."""
 _USUAL_DOUBT = 0.5
+_ANY_LABEL = Options(top=1, prior="even")
 _ZERO = np.zeros(1, np.float32)
 
 
@@ -87,6 +88,14 @@ class Scorer:
         rank = 1 + int((logits > logits[target]).sum())
         percentile = self._percentile(scores, logits, target, selection.prior)
         return Recognition(guesses, sure, Target(labels[target], rank, float(among_all[target]), percentile))
+
+    def is_taught(self, label: str) -> bool:
+        return self.taught is not None and label in self.taught.counts
+
+    def taught_guess(self, scores: Scores) -> Guess:
+        """The first guess among all labels, with a probability of 0 unless its label is taught."""
+        [best] = self.decide(scores, _ANY_LABEL).labels
+        return best if self.is_taught(best.label) else Guess(best.label, 0.0)
 
     def select(self, options: Options) -> Selection:
         if options.labels is None and not options.exclude and options.target is None:

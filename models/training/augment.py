@@ -12,7 +12,7 @@ from inkbus.models.features.field import field_of
 from inkbus.models.features.frame import box_of
 from inkbus.models.jit import kernel
 from inkbus.models.training import habits, surroundings
-from inkbus.models.training.trail import about, between, chance, flattened, trail_of
+from inkbus.models.training.trail import about, arrays_of, between, chance, trail_of
 
 HABITS = {
     "squeezed": 0.05,
@@ -146,7 +146,7 @@ def with_habit(points: Doubles, starts: Indices, habit: int) -> tuple[Doubles, I
         surroundings.add_stray_marks(trail)
     else:
         surroundings.add_frame(trail)
-    return flattened(trail)
+    return arrays_of(trail)
 
 
 @kernel

@@ -37,7 +37,7 @@ def trail_of(points: Doubles, starts: Indices) -> Trail:
 
 
 @kernel
-def flattened(trail: Trail) -> tuple[Doubles, Indices]:
+def arrays_of(trail: Trail) -> tuple[Doubles, Indices]:
     points, starts, strokes = np.empty((len(trail), 2)), np.empty(len(trail) + 1, np.int64), 0
     for i in range(len(trail)):
         points[i, 0], points[i, 1], begins = trail[i]
